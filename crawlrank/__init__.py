@@ -1,0 +1,1 @@
+"""A small web search engine, built on crawler.py and pagerank.py."""

@@ -1,0 +1,41 @@
+"""Fixtures that every test may use, and the rule that a skipped test fails under CI."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+
+def folder_from(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set (see docs/development.md)")
+    return Path(os.environ[variable])
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The outside test data."""
+    return folder_from("CRAWLRANK_TEST_DATA")
+
+
+@pytest.fixture(scope="session")
+def manuals():
+    """The usr/share/doc folder of Debian's unpacked manuals."""
+    return folder_from("CRAWLRANK_TEST_MANUALS")
+
+
+def fail_if_skipped(report):
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped under CI: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return fail_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_if_skipped((yield))
