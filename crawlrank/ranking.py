@@ -1,0 +1,127 @@
+"""A fixed number of pagerank.py's steps, over links that stay in an engine's workers.
+
+Page p belongs to partition p % count, which spreads out the much-linked pages that crawls find
+first. The caller holds a few numbers a page, and no links.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+import pagerank
+from crawlrank.engine import Engine
+from crawlrank.errors import Failure
+from pagerank import Floats, Ints
+
+PAGES_PER_PARTITION = 100_000
+MAX_PAGES = 200_000_000  # each round's scores must fit in one 2 GiB array of Spark's JVM
+
+Item = TypeVar("Item")
+Links = Iterable[tuple[Ints, Ints]]  # batches of (sources, targets)
+
+
+@dataclass(frozen=True)
+class Ranks:
+    scores: Floats
+    changes: list[float]  # each iteration's largest change of one page's score
+    outlinks: Ints  # how many distinct links leave each page
+
+
+@dataclass(frozen=True)
+class Partition:
+    matrix: pagerank.Transition  # the links into its pages
+    outlinks: Ints
+
+
+def rank(
+    engine: Engine,
+    read_links: Callable[[Item], Links],
+    items: Iterable[Item],
+    start: Floats,
+    iterations: int,
+    damping: float = pagerank.DAMPING,
+    spread: bool = True,
+) -> Ranks:
+    """Iterate from `start`, which has a score for each page.
+
+    The task `read_links(item)` yields links between page numbers, in any order; repeats count
+    once. The scores are the same to the last bit however the links are split or run.
+    """
+    pages = len(start)
+    if pages > MAX_PAGES:
+        raise Failure(f"{pages:,} pages are too many to rank; the limit is {MAX_PAGES:,}")
+    count = partition_count(pages, engine.slots)
+    scatter = partial(scatter_links, read_links, count)
+    with engine.hold_shuffled(scatter, items, partial(partition, pages, count)) as held:
+
+        def gather(shares: Floats) -> Floats:
+            return interleaved(held.map(inflow, shares), pages, np.float64)
+
+        outlinks = interleaved(held.map(outlinks_of, None), pages, np.int64)
+        scores, changes = start, []
+        for _ in range(iterations):
+            old, scores = scores, pagerank.step(scores, outlinks, gather, damping, spread)
+            changes.append(float(np.abs(scores - old).max()))
+    return Ranks(scores, changes, outlinks)
+
+
+def partition_count(pages: int, slots: int) -> int:
+    """One for a small graph, which no second worker would speed up; else the same for each slot."""
+    needed = math.ceil(pages / PAGES_PER_PARTITION)
+    return 1 if needed <= 1 else min(pages, math.ceil(needed / slots) * slots)
+
+
+def scatter_links(
+    read_links: Callable[[Item], Links], count: int, item: Item
+) -> Iterator[tuple[int, pa.Table]]:
+    """Send each link to the partitions of both its ends: one sums over it, the other counts it."""
+    nothing = np.empty(0, np.int32)
+    for key in range(count):  # so that a partition without links exists too
+        yield key, pa.table({"source": nothing, "target": nothing})
+    for sources, targets in read_links(item):
+        sources, targets = sources.astype(np.int32), targets.astype(np.int32)
+        links = pa.table({"source": sources, "target": targets})
+        if count == 1:
+            yield 0, links
+            continue
+        for keys in (sources % count, targets % count):
+            order = np.argsort(keys.astype(np.min_scalar_type(count)), kind="stable")
+            grouped, first = links.take(order), 0
+            for key, size in enumerate(np.bincount(keys).tolist()):
+                yield key, grouped.slice(first, size)
+                first += size
+
+
+def partition(pages: int, count: int, key: int, tables: list[pa.Table]) -> Partition:
+    links = pa.concat_tables(tables)
+    sources, targets = links["source"].to_numpy(), links["target"].to_numpy()
+    size = len(range(key, pages, count))
+
+    def rows_by(near: Ints, far: Ints) -> pagerank.Transition:
+        ours = near % count == key
+        return pagerank.transition(far[ours], near[ours] // count, size)
+
+    # With every link turned round, a page's inflow of ones is its number of out-links.
+    outlinks = pagerank.inflow(rows_by(sources, targets), np.ones(pages)).astype(np.int32)
+    return Partition(rows_by(targets, sources), outlinks)
+
+
+def inflow(part: Partition, shares: Floats) -> Floats:
+    return pagerank.inflow(part.matrix, shares)
+
+
+def outlinks_of(part: Partition, _: None) -> Ints:
+    return part.outlinks
+
+
+def interleaved(parts: list[Any], pages: int, dtype: type[np.number]) -> Any:
+    """The partitions' values, by page number."""
+    values = np.zeros(pages, dtype)
+    for key, part in enumerate(parts):
+        values[key :: len(parts)] = part
+    return values

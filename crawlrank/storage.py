@@ -1,0 +1,238 @@
+"""Files and folders, named by a path or by a file://, hdfs:// or s3:// URI.
+
+A location is a string. Pass it through `absolute` before a task gets it: Spark's executors work in
+another folder.
+"""
+
+import errno
+import os
+import re
+import shutil
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import BinaryIO
+from urllib.parse import unquote
+
+import pyarrow as pa
+from pyarrow import fs
+
+from crawlrank.errors import Failure
+
+URI = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]+)://(?P<host>[^/]*)(?P<path>.*)", re.DOTALL)
+LOCAL = fs.LocalFileSystem()
+
+
+@dataclass(frozen=True, order=True)
+class File:
+    location: str
+    size: int
+    modified: int  # in nanoseconds
+
+
+def local_path(location: str) -> Path | None:
+    """The path on this machine, or None for a remote location."""
+    uri = URI.fullmatch(location)
+    if not uri:
+        return Path(location)
+    return Path(unquote(uri["path"])) if uri["scheme"].lower() == "file" else None
+
+
+def absolute(location: str) -> str:
+    """The same place from any working folder: an absolute path or a remote URI, with no end `/`."""
+    path = local_path(location)
+    return str(path.resolve()) if path else location.rstrip("/")
+
+
+def join(folder: str, *names: str) -> str:
+    return "/".join([folder.rstrip("/"), *names])
+
+
+def locate(location: str) -> tuple[fs.FileSystem, str]:
+    """The filesystem that holds a location, and its path there."""
+    uri = URI.fullmatch(location := absolute(location))
+    if not uri:
+        return LOCAL, location
+    scheme = uri["scheme"].lower()
+    if scheme in ("s3", "s3a"):
+        return connect("s3", uri["host"]), uri["host"] + uri["path"]
+    if scheme == "hdfs":
+        return connect("hdfs", uri["host"]), uri["path"] or "/"
+    raise Failure(f"{location}: can't use {scheme}://; give a path, or a file, hdfs or s3 URI")
+
+
+@cache
+def connect(scheme: str, host: str) -> fs.FileSystem:
+    """A client for an S3 bucket or an HDFS name node."""
+    if scheme == "s3":
+        endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+        # Only Amazon is asked where a bucket lies: another server's bucket is none of its business.
+        region = None if endpoint else fs.resolve_s3_region(host)
+        return fs.S3FileSystem(endpoint_override=endpoint, region=region)
+    try:
+        return fs.HadoopFileSystem.from_uri(f"hdfs://{host or 'default'}")
+    except OSError as error:
+        raise Failure(
+            f"can't open hdfs://{host} ({error}); check the address, and set HADOOP_HOME and "
+            "CLASSPATH as docs/spark.md shows"
+        ) from None
+
+
+def is_connected() -> bool:
+    """Whether this process has opened a remote filesystem."""
+    return connect.cache_info().currsize > 0
+
+
+def info(location: str) -> fs.FileInfo:
+    filesystem, path = locate(location)
+    return filesystem.get_file_info(path)
+
+
+def exists(location: str) -> bool:
+    return bool(info(location).type != fs.FileType.NotFound)
+
+
+def is_folder(location: str) -> bool:
+    return bool(info(location).type == fs.FileType.Directory)
+
+
+def names(folder: str) -> list[str]:
+    """The sorted names of all that lies directly in a folder; none if there is no such folder."""
+    filesystem, path = locate(folder)
+    found = filesystem.get_file_info(fs.FileSelector(path, allow_not_found=True))
+    return sorted(entry.base_name for entry in found)
+
+
+def files(location: str) -> list[File]:
+    """The file at a location, or all files below it, sorted. Names that start with `.` are hidden."""
+    location = absolute(location)
+    filesystem, path = locate(location)
+    top = filesystem.get_file_info(path)
+    if top.type == fs.FileType.NotFound:
+        raise not_found(location)
+    found = (
+        [top] if top.is_file else filesystem.get_file_info(fs.FileSelector(path, recursive=True))
+    )
+    return sorted(
+        File(location + below, entry.size, entry.mtime_ns or 0)
+        for entry in found
+        if entry.is_file and "/." not in (below := entry.path.removeprefix(path))
+    )
+
+
+def not_found(location: str) -> FileNotFoundError:
+    return FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), location)
+
+
+def open_file(location: str) -> pa.NativeFile:
+    """A seekable binary file, not decompressed."""
+    filesystem, path = locate(location)
+    try:
+        return filesystem.open_input_file(path)
+    except FileNotFoundError:
+        raise not_found(location) from None
+
+
+def read(location: str) -> bytes:
+    with open_file(location) as file:
+        return bytes(file.read())
+
+
+def write(location: str, content: bytes) -> None:
+    with writing(location) as file:
+        file.write(content)
+
+
+@contextmanager
+def writing(location: str) -> Iterator[BinaryIO]:
+    """A binary file that takes the location's place when the block ends well, and else never."""
+    local = local_path(location)
+    if local and local.exists() and not local.is_file():
+        with local.open("wb") as file:  # a device or a pipe must not be replaced
+            yield file
+    elif local:
+        with writing_locally(local.resolve()) as file:
+            yield file
+    else:
+        with tempfile.TemporaryDirectory(prefix="crawlrank-") as folder:
+            draft = Path(folder, "draft")
+            with draft.open("wb") as file:
+                yield file
+            upload(draft, location)
+
+
+def draft_name() -> str:
+    """A hidden name of its own for each writer, since Spark may run a task twice at once."""
+    return f".{uuid.uuid4().hex}.draft"
+
+
+@contextmanager
+def writing_locally(path: Path) -> Iterator[BinaryIO]:
+    draft = path.with_name(draft_name())
+    try:
+        with draft.open("wb") as file:
+            yield file
+        with suppress(FileNotFoundError):
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(draft)):
+            error.filename = str(path)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def upload(source: Path, location: str) -> None:
+    filesystem, path = locate(location)
+    # S3 shows an object only once it is whole. HDFS shows a file as it grows, but can rename it.
+    draft = path if filesystem.type_name == "s3" else join(path.rpartition("/")[0], draft_name())
+    fs.copy_files(str(source), draft, source_filesystem=LOCAL, destination_filesystem=filesystem)
+    if draft != path:
+        remove(location)
+        filesystem.move(draft, path)
+
+
+def make_folder(location: str) -> None:
+    """Make a folder and its parents, if they aren't there. S3 needs none."""
+    filesystem, path = locate(location)
+    if filesystem.type_name != "s3":
+        filesystem.create_dir(path)
+
+
+def remove(location: str) -> None:
+    """Delete a file, or a folder and all in it, if it is there."""
+    filesystem, path = locate(location)
+    kind = filesystem.get_file_info(path).type
+    if kind == fs.FileType.Directory:
+        filesystem.delete_dir(path)
+    elif kind == fs.FileType.File:
+        filesystem.delete_file(path)
+
+
+def publish(draft: str, folder: str, marker: str) -> None:
+    """Put a finished folder in the place of another on the same filesystem.
+
+    Readers go by the file named `marker`, and never find it beside a mix of old and new. S3 can't
+    rename a folder, so there the old marker goes first and the new one comes last.
+    """
+    draft, folder = absolute(draft), absolute(folder)
+    (filesystem, source), (_, target) = locate(draft), locate(folder)
+    if filesystem.type_name == "s3":
+        below = [file.location.removeprefix(draft) for file in files(draft)]
+        remove(join(folder, marker))
+        remove(folder)
+        for name in sorted(below, key=lambda name: name == f"/{marker}"):
+            filesystem.copy_file(source + name, target + name)
+        remove(draft)
+    elif exists(folder):
+        old = draft_name()
+        filesystem.move(target, join(target.rpartition("/")[0], old))
+        filesystem.move(source, target)
+        remove(join(folder.rpartition("/")[0], old))
+    else:
+        filesystem.move(source, target)
