@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 import pagerank
 from crawlrank.engine import Engine
@@ -119,7 +120,7 @@ def outlinks_of(part: Partition, _: None) -> Ints:
     return part.outlinks
 
 
-def interleaved(parts: list[Any], pages: int, dtype: type[np.number]) -> Any:
+def interleaved(parts: list[Any], pages: int, dtype: type[np.number]) -> NDArray[Any]:
     """The partitions' values, by page number."""
     values = np.zeros(pages, dtype)
     for key, part in enumerate(parts):

@@ -108,7 +108,7 @@ def names(folder: str) -> list[str]:
 
 
 def files(location: str) -> list[File]:
-    """The file at a location, or all files below it, sorted. Names that start with `.` are hidden."""
+    """The file at a location, or all below it, sorted. Names that start with `.` are hidden."""
     location = absolute(location)
     filesystem, path = locate(location)
     top = filesystem.get_file_info(path)

@@ -1,0 +1,64 @@
+"""Run PageRank on a Hadoop-style data set: keyvalue, transition and pr0.
+
+crawlrank rank site -o ranks.tsv
+crawlrank rank hdfs:///pagerank --spark yarn --db mysql://me@localhost/PageRank
+"""
+
+import argparse
+import sys
+
+from crawlrank import sql
+from crawlrank.engine import add_spark_option, open_engine
+from crawlrank.errors import Usage
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("dataset", metavar="DATASET", help="the folder that holds the three files")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="where ID<tab>URL<tab>SCORE lines go (default: standard output, unless --db is given)",
+    )
+    parser.add_argument("--iterations", type=int, default=10, metavar="N", help="default: 10")
+    parser.add_argument("--damping", type=float, default=0.85, metavar="D", help="default: 0.85")
+    parser.add_argument(
+        "--dangling",
+        choices=["spread", "drop"],
+        default="spread",
+        help="what becomes of the score of a page without out-links (default: spread)",
+    )
+    sql.add_options(parser)
+    add_spark_option(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.iterations < 1:
+        raise Usage("--iterations must be 1 or more")
+    if not 0 <= args.damping <= 1:
+        raise Usage("--damping must be from 0 to 1")
+
+    from crawlrank import storage
+    from crawlrank.dataset.ranks import rank_dataset
+    from crawlrank.dataset.reader import read_dataset
+
+    with (
+        sql.open_table(args) as table,
+        # Under PYTHONUNBUFFERED, sys.stdout.buffer would say nothing of a short write.
+        storage.writing(args.output) if args.output else open(1, "wb", closefd=False) as file,
+    ):
+        dataset = read_dataset(args.dataset)
+        with open_engine(args.spark) as engine:
+            ranked = rank_dataset(
+                engine, dataset, args.iterations, args.damping, args.dangling == "spread"
+            )
+        if args.output or not table:
+            file.writelines(ranked.text())
+            file.flush()  # a full disk should show before the table changes
+        if table:
+            table.load(ranked.rows())
+    print(
+        f"Ranked {len(ranked.scores):,} pages and {ranked.links:,} links; "
+        f"iterations: {args.iterations}; mean score: {ranked.scores.mean():.4g}",
+        file=sys.stderr,
+    )
