@@ -1,0 +1,159 @@
+"""What each WARC record says about a URL: a page, a redirect, a failure or something else."""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+from fastwarc.stream_io import BrotliReader, ChunkedReader, GzipReader, ZstdReader
+
+import crawler
+from crawlrank import storage
+from crawlrank.page import Page, parse_page
+from crawlrank.records import HEAD_END, Record, fields_of, open_records
+
+MAX_BODY = 16 << 20
+# Interim replies, such as 103 Early Hints, may stand above the real one.
+STATUS = re.compile(rb"\s*(?:HTTP/\S+ +1\d\d.*\n(?:[^\r\n].*\n)*+\r?\n)*+HTTP/\S+ +(\d{3})")
+CHUNK_SIZE = re.compile(rb"[0-9A-Fa-f]+[ \t]*(;.*)?\r\n")
+FETCH_ERROR = re.compile(rb"^fetch-error:[ \t]*([^\r\n]*)", re.MULTILINE)
+REDIRECTS = (301, 302, 303, 307, 308)
+
+CDN_HEADERS = frozenset(
+    """
+    akamai-grn cdn-pullzone cf-ray fastly-restarts x-akamai-transformed x-amz-cf-id x-azure-ref
+    x-cdn x-fastly-request-id x-iinfo x-msedge-ref x-nf-request-id x-sucuri-id x-vercel-id
+    """.split()  # noqa: SIM905
+)
+CDN_NAMES = re.compile(
+    r"akamai|bunnycdn|cdn77|cloudflare|cloudfront|ddos-guard|\bec(?:acc|s) \(|keycdn|netlify|sucuri"
+    r"|vercel|\bcache-[a-z]{3}"  # the last is how Fastly names its servers
+)
+
+
+class Kind(IntEnum):
+    """What a URL gave. Of two captures at one instant, the higher counts."""
+
+    UNREACHED = 0  # no reply, or one that says to try again: it doesn't undo an earlier capture
+    BROKEN = 1
+    REDIRECT = 2
+    OTHER = 3  # a good reply that is no page
+    PAGE = 4
+
+
+@dataclass(slots=True)
+class Capture:
+    url: str
+    kind: Kind
+    status: int = 0
+    detail: str = ""  # a redirect's target, or why there was no reply
+    page: Page | None = None
+    cdn: bool = False
+
+
+class BadBody(Exception):
+    """A page whose body can't be had. The message says why."""
+
+
+def read_pages(source: str) -> Iterator[tuple[str, Page]]:
+    """The URL and content of every readable HTML capture in one WARC file, in file order."""
+    with storage.open_file(source) as file:
+        for record in open_records(file).records(stop=float("inf")):
+            try:
+                capture = capture_of(record) if isinstance(record, Record) else None
+            except BadBody:
+                continue
+            if capture and capture.page:
+                yield capture.url, capture.page
+
+
+def capture_of(record: Record) -> Capture | None:
+    """None for a record that says nothing about what an http(s) URL holds."""
+    fields = record.fields
+    kind = fields.get("warc-type", "").strip()
+    if kind not in ("response", "resource", "metadata"):
+        return None
+    error = FETCH_ERROR.search(record.block) if kind == "metadata" else None
+    if kind == "metadata" and not error:
+        return None
+    url = crawler.resolve(fields.get("warc-target-uri", "").strip("<> "))
+    if not url:
+        return None
+    if error:
+        return Capture(url, Kind.UNREACHED, detail=error[1].decode(errors="replace"))
+    if kind == "response":
+        return reply_of(url, record)
+    content_type = fields.get("content-type", "")
+    if not crawler.is_html(content_type):
+        return None
+    return page_of(url, {"content-type": content_type}, record.block)
+
+
+def reply_of(url: str, record: Record) -> Capture | None:
+    line = STATUS.match(record.block)
+    if not line:
+        return None
+    end = HEAD_END.search(record.block, line.end())
+    split = end.end() if end else len(record.block)
+    status, body = int(line[1]), record.block[split:]
+    headers = fields_of(record.block[line.end() : split])
+    if status == 200:
+        left_out = not body and "warc-truncated" in record.fields
+        if left_out or not crawler.is_html(headers.get("content-type", "")):
+            return Capture(url, Kind.OTHER, status)
+        return page_of(url, headers, body)
+    if status in REDIRECTS:
+        target = crawler.resolve(headers["location"], url) if "location" in headers else None
+        return Capture(url, Kind.REDIRECT if target else Kind.BROKEN, status, target or "")
+    if status < 400:
+        return None
+    passing = status >= 500 or status in (408, 429)
+    return Capture(url, Kind.UNREACHED if passing else Kind.BROKEN, status)
+
+
+def page_of(url: str, headers: dict[str, str], body: bytes) -> Capture:
+    html = crawler.decode(decoded_body(headers, body), headers["content-type"])
+    return Capture(url, Kind.PAGE, 200, page=parse_page(html, url), cdn=is_from_cdn(headers))
+
+
+def is_from_cdn(headers: dict[str, str]) -> bool:
+    names = f"{headers.get('server', '')} {headers.get('via', '')} {headers.get('x-served-by', '')}"
+    return not CDN_HEADERS.isdisjoint(headers) or bool(CDN_NAMES.search(names.lower()))
+
+
+def decoded_body(headers: dict[str, str], body: bytes) -> bytes:
+    """Undo chunking and compression. Many archives have done so already, and left the header."""
+    if "chunked" in headers.get("transfer-encoding", "").lower() and CHUNK_SIZE.match(body):
+        body = read_through(ChunkedReader(io.BytesIO(body)))
+    for coding in reversed(headers.get("content-encoding", "").lower().split(",")):
+        body = decompressed(coding.strip(), body)
+    if len(body) > MAX_BODY:
+        raise BadBody(f"over {MAX_BODY >> 20} MiB")
+    return body
+
+
+def decompressed(coding: str, body: bytes) -> bytes:
+    if not coding or body[:64].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+        return body
+    if coding in ("gzip", "x-gzip") and body.startswith(b"\x1f\x8b"):
+        return read_through(GzipReader(io.BytesIO(body)))
+    if coding == "deflate":
+        return read_through(GzipReader(io.BytesIO(body), zlib=True))
+    if coding == "br":
+        return read_through(BrotliReader(io.BytesIO(body)))
+    if coding == "zstd":
+        return read_through(ZstdReader(io.BytesIO(body)))
+    return body
+
+
+def read_through(reader: BrotliReader | ChunkedReader | GzipReader | ZstdReader) -> bytes:
+    """As much as can be decoded, since archives cut long bodies short; at most just over the limit."""
+    body = bytearray()
+    try:
+        while len(body) <= MAX_BODY and (piece := reader.read(1 << 12)):
+            body += piece
+    except OSError:
+        if not body:
+            raise BadBody("undecodable body") from None
+    return bytes(body)

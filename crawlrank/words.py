@@ -1,0 +1,77 @@
+"""What a word is, for the index, for queries and for highlighting alike.
+
+A word is a run of letters, digits and combining marks, without case and in NFKC form. Chinese,
+Japanese, Thai and their like put no spaces between words, so a run of such a script counts as one
+word, and is indexed by its characters and their adjacent pairs.
+"""
+
+import re
+import unicodedata
+from functools import cache
+
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar, Khmer
+    "\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff"  # kana and repetition marks
+    "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Han
+)
+# For bytes.translate: ASCII letters to lower case, all other ASCII but digits to a space.
+PLAIN_ASCII = bytes(c if c > 127 or chr(c).isalnum() else 32 for c in range(256)).lower()
+
+
+class WordCharacters(dict[int, str]):
+    """For str.translate: keep a word's characters, drop invisible ones, and blank the rest."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        category = unicodedata.category(character)
+        if category == "Cf" and character != "\u200b":  # soft hyphens and joiners split no word
+            character = ""
+        elif "VARIATION SELECTOR" in unicodedata.name(character, ""):
+            character = ""
+        elif category[0] not in "LM" and category not in ("Nd", "Nl"):
+            character = " "
+        self[code] = character
+        return character
+
+
+WORD_CHARACTERS = WordCharacters()
+
+
+@cache
+def pattern(source: str) -> re.Pattern[str]:
+    """Compiled on first use: wide character classes are slow to compile, and ASCII needs none."""
+    return re.compile(source)
+
+
+def fold(text: str) -> str:
+    """The text's words in their compared form, with only spaces between them."""
+    plain = text.encode(errors="replace").translate(PLAIN_ASCII).decode()
+    if plain.isascii():
+        return plain
+    # Symbols go before normalising, which would turn "Java™" into "JavaTM".
+    kept = re.sub(r"[^\0-\x7f]+", lambda run: run[0].translate(WORD_CHARACTERS), plain)
+    return unicodedata.normalize("NFKC", kept).casefold().replace("i\u0307", "i")
+
+
+def words(text: str) -> list[str]:
+    """The text's words, in order."""
+    folded = fold(text)
+    if folded.isascii():
+        return folded.split()
+    return pattern(f"[{UNSPACED}]+|[^ {UNSPACED}]+").findall(folded)
+
+
+def is_unspaced(word: str) -> bool:
+    return not word.isascii() and bool(pattern(f"[{UNSPACED}]").match(word))
+
+
+def pairs(word: str) -> list[str]:
+    return list(map(str.__add__, word, word[1:]))
+
+
+def terms(text: str) -> list[str]:
+    """What a text is indexed under, with repeats and stop words."""
+    found: list[str] = []
+    for word in words(text):
+        found += [*word, *pairs(word)] if is_unspaced(word) else [word]
+    return found
