@@ -1,0 +1,101 @@
+"""Tell from a page's content in which country it is hosted.
+
+example:
+  crawlrank country train corpus --geoip dbip-country-lite.mmdb -o model --report report.html
+  crawlrank country predict model page.html crawl.warc.gz
+"""
+
+import argparse
+from contextlib import ExitStack
+from pathlib import Path
+
+from crawlrank.engine import add_spark_option, open_engine
+from crawlrank.errors import Usage
+
+TRAIN = """Learn from a corpus, and print the accuracy on held-out sites.
+
+example:
+  crawlrank country train corpus --geoip dbip-country-lite.mmdb -o model --report report.html
+"""
+PREDICT = """Print URL-or-file, country and probability for each page, separated by tabs.
+
+example:
+  crawlrank country predict model page.html crawl.warc.gz
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+
+    def action(name: str, description: str) -> argparse.ArgumentParser:
+        return actions.add_parser(
+            name,
+            help=description.partition("\n")[0],
+            description=description,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+
+    training = action("train", TRAIN)
+    training.add_argument("corpus", metavar="CORPUS", help="a folder made by `crawlrank build`")
+    training.add_argument(
+        "--geoip",
+        required=True,
+        metavar="FILE.mmdb",
+        help="the countries of IP addresses; DB-IP has a free file at db-ip.com",
+    )
+    training.add_argument("-o", "--output", required=True, metavar="MODEL", help="file to write")
+    training.add_argument("--report", metavar="FILE.html", help="also write a report")
+    training.add_argument("--no-url", action="store_true", help="don't let the model see URLs")
+    add_spark_option(training)
+
+    predicting = action("predict", PREDICT)
+    predicting.add_argument("model", metavar="MODEL", help="a file made by `train`")
+    predicting.add_argument("files", nargs="+", metavar="FILE", help="an HTML or WARC file")
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.action == "train":
+        train(args)
+    else:
+        predict(args)
+
+
+def train(args: argparse.Namespace) -> None:
+    """Write the model and the report, and print the summary."""
+    from crawlrank import storage
+    from crawlrank.country import training
+    from crawlrank.country.geoip import open_geoip
+    from crawlrank.country.model import write_model
+    from crawlrank.country.partitions import partitions
+    from crawlrank.country.report import report
+    from crawlrank.country.summary import summary
+    from crawlrank.country.telling import telling_features
+
+    files = [storage.absolute(name) for name in (args.geoip, args.output, args.report) if name]
+    if len(set(files)) < len(files):
+        raise Usage("--geoip, -o and --report name the same file twice; give each its own")
+    with ExitStack() as stack:
+        # Everything is opened first, so that a mistyped name doesn't cost a whole training.
+        pages = partitions(args.corpus)
+        country_of = stack.enter_context(open_geoip(args.geoip))
+        model_file = stack.enter_context(storage.writing(args.output))
+        report_file = args.report and stack.enter_context(storage.writing(args.report))
+        engine = stack.enter_context(open_engine(args.spark))
+
+        outcome = training.train(engine, pages, country_of, uses_url=not args.no_url)
+        write_model(outcome.fit.model, model_file)
+        if report_file:
+            telling = telling_features(engine, outcome.shares, outcome.fit.model)
+            report_file.write(report(outcome, telling, Path(args.geoip).name).encode())
+    print(summary(outcome))
+
+
+def predict(args: argparse.Namespace) -> None:
+    """Print a line for each page."""
+    from crawlrank.country.model import read_model
+    from crawlrank.country.prediction import predictions
+
+    model = read_model(args.model)
+    with open_engine(None) as engine:
+        for name, country, probability in predictions(engine, model, args.files):
+            print(f"{name}\t{country}\t{probability:.3f}")

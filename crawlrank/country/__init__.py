@@ -1,0 +1,1 @@
+"""Tell from a page's content in which country it is hosted."""
