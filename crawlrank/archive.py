@@ -2,7 +2,9 @@
 
 import io
 import re
-from collections.abc import Iterator
+import sys
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -11,7 +13,7 @@ from fastwarc.stream_io import BrotliReader, ChunkedReader, GzipReader, ZstdRead
 import crawler
 from crawlrank import storage
 from crawlrank.page import Page, parse_page
-from crawlrank.records import HEAD_END, Record, fields_of, open_records
+from crawlrank.records import HEAD_END, Damage, Record, fields_of, open_records
 
 MAX_BODY = 16 << 20
 # Interim replies, such as 103 Early Hints, may stand above the real one.
@@ -57,18 +59,26 @@ class BadBody(Exception):
 
 
 def read_pages(source: str) -> Iterator[tuple[str, Page]]:
-    """The URL and content of every readable HTML capture in one WARC file, in file order."""
+    """The URL and content of each HTML capture in a WARC file. Damage is told on stderr."""
+    losses = []
     with storage.open_file(source) as file:
         for record in open_records(file).records(stop=float("inf")):
-            try:
-                capture = capture_of(record) if isinstance(record, Record) else None
-            except BadBody:
-                continue
-            if capture and capture.page:
+            capture = capture_of(record) if isinstance(record, Record) else record
+            if isinstance(capture, Damage):
+                losses.append(capture)
+            elif capture and capture.page:
                 yield capture.url, capture.page
+    if losses:
+        reasons = Counter(loss.reason for loss in losses)
+        print(source, describe_losses(reasons, losses[0].where), file=sys.stderr)
 
 
-def capture_of(record: Record) -> Capture | None:
+def describe_losses(reasons: Mapping[str, int], first: str) -> str:
+    counts = "; ".join(f"{reason}: {count:,}" for reason, count in sorted(reasons.items()))
+    return f"has records that can't be read ({counts}); the first is at {first}"
+
+
+def capture_of(record: Record) -> Capture | Damage | None:
     """None for a record that says nothing about what an http(s) URL holds."""
     fields = record.fields
     kind = fields.get("warc-type", "").strip()
@@ -90,7 +100,7 @@ def capture_of(record: Record) -> Capture | None:
     return page_of(url, {"content-type": content_type}, record.block)
 
 
-def reply_of(url: str, record: Record) -> Capture | None:
+def reply_of(url: str, record: Record) -> Capture | Damage | None:
     line = STATUS.match(record.block)
     if not line:
         return None
@@ -112,8 +122,11 @@ def reply_of(url: str, record: Record) -> Capture | None:
     return Capture(url, Kind.UNREACHED if passing else Kind.BROKEN, status)
 
 
-def page_of(url: str, headers: dict[str, str], body: bytes) -> Capture:
-    html = crawler.decode(decoded_body(headers, body), headers["content-type"])
+def page_of(url: str, headers: dict[str, str], body: bytes) -> Capture | Damage:
+    try:
+        html = crawler.decode(decoded_body(headers, body), headers["content-type"])
+    except BadBody as why:
+        return Damage(url, str(why))
     return Capture(url, Kind.PAGE, 200, page=parse_page(html, url), cdn=is_from_cdn(headers))
 
 
@@ -148,7 +161,7 @@ def decompressed(coding: str, body: bytes) -> bytes:
 
 
 def read_through(reader: BrotliReader | ChunkedReader | GzipReader | ZstdReader) -> bytes:
-    """As much as can be decoded, since archives cut long bodies short; at most just over the limit."""
+    """As much as can be decoded, since archives cut long bodies short, up to just over MAX_BODY."""
     body = bytearray()
     try:
         while len(body) <= MAX_BODY and (piece := reader.read(1 << 12)):

@@ -1,4 +1,4 @@
-"""The files of a corpus, and the manifest that lists them. docs/corpus-format.md has the details."""
+"""The files of a corpus, and the manifest that lists them. See docs/corpus-format.md."""
 
 import json
 import os
@@ -16,7 +16,6 @@ class Manifest(NamedTuple):
     broken: list[int]  # likewise, for the files of broken links
     redirects: list[int]
     links: int
-    dead_ends: int
     damping: float
     changes: list[float]
     stopwords: list[str]

@@ -37,7 +37,7 @@ class Record:
 
 @dataclass(frozen=True)
 class Damage:
-    offset: int
+    where: str
     reason: str
 
 
@@ -97,7 +97,7 @@ class Reader:
                     yield record
             except (Unreadable, isal_zlib.error) as error:
                 known = isinstance(error, Unreadable)
-                yield Damage(start, str(error) if known else "bad gzip data")
+                yield Damage(f"byte {start:,}", str(error) if known else "bad gzip data")
                 if not (known and self.gzipped and self.member == start and self.skip_in_member()):
                     self.find_record(start + 1)
 

@@ -24,9 +24,8 @@ class WordCharacters(dict[int, str]):
     def __missing__(self, code: int) -> str:
         character = chr(code)
         category = unicodedata.category(character)
-        if category == "Cf" and character != "\u200b":  # soft hyphens and joiners split no word
-            character = ""
-        elif "VARIATION SELECTOR" in unicodedata.name(character, ""):
+        is_joiner = category == "Cf" and character != "\u200b"  # a soft hyphen, for one
+        if is_joiner or "VARIATION SELECTOR" in unicodedata.name(character, ""):
             character = ""
         elif category[0] not in "LM" and category not in ("Nd", "Nl"):
             character = " "

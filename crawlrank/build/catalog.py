@@ -1,0 +1,139 @@
+"""Stage 2: which capture counts for each URL, which are the pages, and where each URL leads.
+
+The caller holds a few numbers for each capture, and a sample of the URLs. A capture's *row* is its
+place among all the parts' rows; an *entry* is a URL's place among the distinct URL keys.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from crawlrank.archive import Kind
+from crawlrank.arrays import Array
+from crawlrank.engine import Engine
+from crawlrank.tables import by_key, read_table
+from crawlrank.urlkey import SPELLING_BITS
+
+NUMBERS = ["key", "date", "kind", "checksum", "target", "size"]
+MAX_REDIRECTS = 20  # as in browsers
+SAMPLE_EVERY = 1000
+URLS_PER_RANGE = 500_000
+
+Labelled = tuple[str, Array]  # a part, and a number for each of its rows; -1 leaves the row out
+
+
+@dataclass(frozen=True)
+class Catalog:
+    parts: list[str]
+    borders: Array  # part n has the rows from borders[n] up to borders[n + 1]
+    # By entry:
+    keys: Array
+    rows: Array  # its latest capture
+    kinds: Array
+    sizes: Array
+    speaks: Array  # whether it speaks for all the spellings of its identity
+    ends: Array  # the entry that it leads to in the end, or -1
+    in_url_order: Array  # all entries
+
+    def labelled(self, entries: Array, labels: Array) -> list[Labelled]:
+        """The parts that hold some of the entries, with their labels."""
+        return labelled(self.parts, self.borders, self.rows[entries], labels)
+
+    def pages(self) -> Array:
+        """The entries that are pages, in URL order."""
+        order = self.in_url_order
+        return order[self.speaks[order] & (self.kinds[order] == Kind.PAGE)]
+
+    def labels(self, entries: Array) -> Array:
+        """For each entry its place in `entries`, else -1; and a last -1, for the entry -1."""
+        labels = np.full(len(self.keys) + 1, -1, np.int32)
+        labels[entries] = np.arange(len(entries))
+        return labels
+
+
+def labelled(parts: list[str], borders: Array, rows: Array, labels: Array) -> list[Labelled]:
+    by_row = np.full(borders[-1], -1, np.int32)
+    by_row[rows] = labels
+    pairs = zip(parts, np.split(by_row, borders[1:-1]), strict=True)
+    return [(part, numbers) for part, numbers in pairs if numbers.max() >= 0]
+
+
+def read_catalog(engine: Engine, parts: list[str]) -> Catalog:
+    tables, samples = zip(*engine.map(read_numbers, parts), strict=True)
+    borders = np.cumsum([0, *map(len, tables)])
+    captures = pa.concat_tables(tables)
+    keys, dates, kinds, checksums = (captures[name].to_numpy() for name in NUMBERS[:4])
+    rows = last_of_each(keys, kinds != Kind.UNREACHED, dates, kinds, checksums)
+    keys, kinds, targets = keys[rows], kinds[rows], captures["target"].to_numpy()[rows]
+
+    # A spelling that fails doesn't condemn the others, and one that redirects to another yields.
+    identities, targets = keys >> SPELLING_BITS, targets >> SPELLING_BITS
+    standing = np.where((kinds == Kind.REDIRECT) & (targets == identities), -1, kinds)
+    speakers = last_of_each(identities, standing, dates[rows], keys)
+    speaks = np.zeros(len(keys), bool)
+    speaks[speakers] = True
+    ends = ends_of(identities, kinds, targets, speakers)
+
+    items = labelled(parts, borders, rows, np.arange(len(rows)))
+    order = sorted_by_url(engine, items, [url for sample in samples for url in sample], len(rows))
+    sizes = captures["size"].to_numpy()[rows]
+    return Catalog(parts, borders, keys, rows, kinds, sizes, speaks, ends, order)
+
+
+def read_numbers(part: str) -> tuple[pa.Table, list[str]]:
+    table = read_table(part, [*NUMBERS, "url"])
+    return table.select(NUMBERS), table["url"][::SAMPLE_EVERY].to_pylist()
+
+
+def last_of_each(groups: Array, *merits: Array) -> Array:
+    """For each group in rising order, the index of its greatest member; the first merit leads."""
+    order = np.argsort(groups)
+    is_last = np.append(groups[order][1:] != groups[order][:-1], True)
+    contested = ~is_last | np.roll(~is_last, 1)  # most groups have one member, and need no sort
+    rivals = order[contested]
+    order[contested] = rivals[np.lexsort([by[rivals] for by in reversed((groups, *merits))])]
+    return order[is_last]
+
+
+def ends_of(identities: Array, kinds: Array, targets: Array, speakers: Array) -> Array:
+    """The entry at which each entry's redirects end; -1 if they leave the archives or never end."""
+    known = identities[speakers]
+
+    def speaker_for(wanted: Array) -> Array:
+        places = np.searchsorted(known, wanted).clip(max=len(known) - 1)
+        return np.where(known[places] == wanted, speakers[places], -1)
+
+    ends = speaker_for(identities)
+    moving = np.flatnonzero(kinds[ends] == Kind.REDIRECT)
+    for _ in range(MAX_REDIRECTS):
+        ends[moving] = speaker_for(targets[ends[moving]])
+        moving = moving[(ends[moving] >= 0) & (kinds[ends[moving]] == Kind.REDIRECT)]
+    ends[moving] = -1
+    return ends
+
+
+def sorted_by_url(engine: Engine, items: list[Labelled], sample: list[str], count: int) -> Array:
+    """The labels in the order of their URLs. Each task sorts one range of URLs."""
+    step = math.ceil(len(sample) / math.ceil(count / URLS_PER_RANGE))
+    cuts = sorted(sample)[step::step]
+    return np.concatenate(engine.shuffle(partial(scatter_urls, cuts), items, labels_by_url))
+
+
+def scatter_urls(cuts: list[str], item: Labelled) -> Iterator[tuple[int, pa.Table]]:
+    part, labels = item
+    table = read_table(part, ["url"]).append_column("label", [labels])
+    ranges = np.zeros(len(table), np.int64)
+    if cuts:
+        ranges = np.searchsorted(np.array(cuts, object), table["url"].to_numpy())
+    return by_key(table, np.where(labels < 0, -1, ranges))
+
+
+def labels_by_url(_: int, tables: list[pa.Table]) -> Array:
+    table = pa.concat_tables(tables).combine_chunks()
+    labels: Array = table["label"].take(pc.sort_indices(table["url"])).to_numpy()
+    return labels

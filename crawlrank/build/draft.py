@@ -1,0 +1,112 @@
+"""The folder beside a corpus in which its next version takes shape."""
+
+import fcntl
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from crawlrank import arrays, layout, storage
+from crawlrank.arrays import Array
+from crawlrank.errors import Failure
+from crawlrank.tables import string_arrays
+
+MARKER = "unfinished-crawlrank-build"
+FOLDERS = ("pages", "index", "text", "links", "graph", "broken", "redirects")
+
+Column = Array | tuple[Array, Array] | pa.Array | pa.ChunkedArray
+
+
+@dataclass(frozen=True)
+class Draft:
+    location: str
+    stamp: str
+
+    @property
+    def corpus(self) -> str:
+        return storage.join(self.location, "corpus")
+
+    @property
+    def parsed(self) -> str:
+        """What has been read from the WARC files. A later run takes it up."""
+        return storage.join(self.location, f"parsed-{layout.VERSION}")
+
+    @property
+    def joined(self) -> str:
+        return storage.join(self.location, "joined")
+
+    def write(self, folder: str, number: int, **columns: Column) -> None:
+        """Write an array file. A column is numbers, Arrow strings, or values and row offsets."""
+        with storage.writing(layout.part(self.corpus, folder, number)) as file:
+            file.writelines(arrays.encoded(self.stamp, flattened(columns)))
+
+
+def flattened(columns: Mapping[str, Column]) -> dict[str, Array]:
+    flat = {}
+    for name, column in columns.items():
+        if isinstance(column, pa.Array | pa.ChunkedArray):
+            column = string_arrays(column)
+        if isinstance(column, tuple):
+            column, flat[f"{name}.offsets"] = column
+        flat[name] = column
+    return flat
+
+
+def check_replaceable(output: str) -> None:
+    """Only a corpus or an empty folder may give way to a new corpus."""
+    if is_vacant(output):
+        return
+    if layout.stored_manifest(output) is None:
+        raise Failure(f"{output} exists and is no corpus; give -o a new name")
+    if foreign := set(storage.names(output)) - {*FOLDERS, layout.MANIFEST, ".DS_Store"}:
+        raise Failure(f"{output} holds {min(foreign)}, which a build would delete; move that first")
+
+
+def is_vacant(location: str) -> bool:
+    return (
+        not storage.names(location) if storage.is_folder(location) else not storage.exists(location)
+    )
+
+
+@contextmanager
+def drafting(output: str) -> Iterator[Draft]:
+    """A draft that becomes the corpus at `output` if the block ends well."""
+    check_replaceable(output)
+    draft = Draft(f"{storage.absolute(output)}.partial", uuid.uuid4().hex)
+    marker = storage.join(draft.location, MARKER)
+    if not is_vacant(draft.location) and not storage.exists(marker):
+        raise Failure(f"{draft.location} is in the way; move it, or give -o another name")
+    storage.make_folder(draft.location)
+    with locked(draft.location):
+        storage.write(marker, b"")
+        storage.remove(draft.corpus)
+        storage.remove(draft.joined)
+        for folder in draft.parsed, draft.joined, *(f"{draft.corpus}/{name}" for name in FOLDERS):
+            storage.make_folder(folder)
+        try:
+            yield draft
+        except BaseException:
+            if not any(name.endswith(".parquet") for name in storage.names(draft.parsed)):
+                storage.remove(draft.location)  # there is nothing to take up later
+            raise
+        check_replaceable(output)
+        storage.publish(draft.corpus, output, layout.MANIFEST)
+        storage.remove(draft.location)
+
+
+@contextmanager
+def locked(folder: str) -> Iterator[None]:
+    """Keep a second build on this machine out of a local folder."""
+    descriptor = os.open(storage.local_path(folder) or os.devnull, os.O_RDONLY)
+    try:
+        if storage.local_path(folder):
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise Failure(f"another build is writing {folder}; wait for it to end") from None
+        yield
+    finally:
+        os.close(descriptor)

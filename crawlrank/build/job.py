@@ -1,0 +1,93 @@
+"""A build, stage by stage: parse, catalog, join, rank, shards, problems."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+import pagerank
+from crawlrank import layout, ranking, storage
+from crawlrank.arrays import Array
+from crawlrank.build import report, shards
+from crawlrank.build.catalog import Catalog, read_catalog
+from crawlrank.build.draft import Draft, drafting
+from crawlrank.build.join import join_links, read_edges
+from crawlrank.build.parse import parse_all
+from crawlrank.build.problems import write_problems
+from crawlrank.build.sources import pieces_of
+from crawlrank.engine import Engine
+from crawlrank.errors import Failure
+from crawlrank.urlkey import SPELLING_BITS
+
+PRINTED_AT_ONCE = 1 << 16
+
+
+def build(
+    engine: Engine,
+    files: list[storage.File],
+    output: str,
+    iterations: int,
+    stopwords: list[str],
+    show: Callable[[str], None],
+) -> tuple[layout.Manifest, list[str]]:
+    """Make a corpus, showing progress. Return its manifest, and notices about the files."""
+    with drafting(output) as draft:
+        receipts = parse_all(engine, draft.parsed, pieces_of(files, engine.slots), show)
+        show("joining links")
+        parts = [storage.join(draft.parsed, part) for done in receipts for part in done.parts]
+        catalog = read_catalog(engine, parts) if parts else None
+        if catalog is None or not len(pages := catalog.pages()):
+            storage.remove(draft.parsed)
+            raise Failure(report.why_no_pages(receipts))
+        links = sum(receipt.links for receipt in receipts)
+        buckets = join_links(engine, catalog, pages, links, draft.joined)
+
+        show(f"ranking {len(pages):,} pages")
+        start = np.full(len(pages), 1 / len(pages))
+        ranked = ranking.rank(engine, read_edges, buckets, start, iterations)
+        order = falling_order(ranked.scores)
+        pages, ranks, outlinks = pages[order], ranked.scores[order], ranked.outlinks[order]
+        numbers = np.empty(len(pages), np.int32)
+        numbers[order] = np.arange(len(pages))
+
+        show(f"indexing {len(pages):,} pages")
+        borders = shards.shard_borders(catalog.sizes[pages], outlinks, engine.slots)
+        shards.write_pages(engine, draft, catalog, pages, ranks, borders, stopwords)
+        shards.write_links(engine, draft, buckets, numbers, borders)
+        broken, redirects = write_problems(engine, draft, catalog, buckets, numbers)
+        write_graph(draft, catalog, pages, ranks, outlinks)
+        manifest = layout.Manifest(
+            stamp=draft.stamp,
+            shards=borders,
+            broken=broken,
+            redirects=redirects,
+            links=int(outlinks.sum()),
+            damping=pagerank.DAMPING,
+            changes=ranked.changes,
+            stopwords=stopwords,
+        )
+        storage.write(storage.join(draft.corpus, layout.MANIFEST), manifest.encode())
+    return manifest, list(report.notices(receipts))
+
+
+def falling_order(scores: Array) -> Array:
+    """pagerank.py's order, without holding every score as text at once."""
+    batches = np.split(scores, range(PRINTED_AT_ONCE, len(scores), PRINTED_AT_ONCE))
+    printed = [np.array(pagerank.format_scores(batch), np.float64) for batch in batches]
+    return np.argsort(-np.concatenate(printed), kind="stable")
+
+
+def write_graph(
+    draft: Draft, catalog: Catalog, pages: Array, ranks: Array, outlinks: Array
+) -> None:
+    """The numbers that concern the whole corpus, and the page that each known URL leads to."""
+    leads_to = catalog.labels(pages)[catalog.ends]
+    known = catalog.speaks & (leads_to >= 0)
+    draft.write(
+        "graph",
+        0,
+        ranks=ranks,
+        outlinks=outlinks.astype(np.int32),
+        dead_ends=np.flatnonzero(outlinks == 0).astype(np.int32),
+        identities=catalog.keys[known] >> SPELLING_BITS,
+        identity_pages=leads_to[known],
+    )
