@@ -10,26 +10,26 @@ from __future__ import annotations
 import argparse
 import codecs
 import http.client
-import io
-import math
+import logging
 import os
 import re
 import socket
+import ssl
 import sys
+import tempfile
 import threading
 import time
-import unicodedata
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, field, replace
+from encodings.idna import nameprep
+from functools import cache, lru_cache, partial
 from html.entities import html5 as ENTITIES
 from ipaddress import IPv6Address
 from itertools import chain, islice
 from pathlib import Path
-from queue import SimpleQueue
 from typing import Any, NoReturn
 from urllib.parse import quote, unquote
 
@@ -37,10 +37,11 @@ import requests
 import urllib3
 from bs4 import BeautifulSoup
 from bs4.dammit import EncodingDetector
-from requests.cookies import RequestsCookieJar
+from requests.cookies import RequestsCookieJar, extract_cookies_to_jar, get_cookie_header
 
 VERSION = "1.0.0"
 ROBOT = "crawlrank"
+USER_AGENT = f"Mozilla/5.0 (compatible; {ROBOT}/{VERSION})"
 UMICH = ("eecs.umich.edu", "eecs.engin.umich.edu", "ece.engin.umich.edu", "cse.engin.umich.edu")
 NOT_A_PAGE = re.compile(
     r"\.(pdf|ps|eps|dvi|rtf|txt|csv|docx?|pptx?|ppsx?|xlsx?|od[pst]|epub|ics"  # documents
@@ -54,6 +55,8 @@ MAX_BODY, MAX_REDIRECTS, MAX_URL, MAX_ROBOTS = 16 * 2**20, 10, 2048, 512 * 2**10
 RETRY_PAUSES, MAX_RETRY_AFTER = (0.5, 1.0), 60  # seconds
 OUTAGE = 20  # this many unreachable URLs in a row end the crawl
 
+log = logging.getLogger("crawler")
+
 
 class Failure(Exception):
     """The crawl can't go on. The message gives the cause and the way out."""
@@ -66,7 +69,7 @@ class Skip(Exception):
     reason: str
     advice: str = "check the URL"
     unreachable: bool = False  # True when a later try might succeed
-    retry_after: float | None = None  # set when the whole host asks for a rest
+    rest: float | None = None  # the seconds asked for, if the host says that it is busy
 
 
 @dataclass(frozen=True)
@@ -85,14 +88,14 @@ def breadth_first(seeds: list[str], limit: int, graph: Graph, web: Web) -> Itera
     """Add pages to the graph, nearest the seeds first, yielding each visit in its turn."""
     queue = deque(seeds)
     visited = set(seeds)
-    with Lookahead(web.visit, web.options.workers) as ahead:
+    with closing(Lookahead(web)) as ahead:
         while queue and len(graph.pages) < limit:
             ahead.start(queue, limit - len(graph.pages))
             url = queue.popleft()
-            fetch = ahead.pop(url)
+            started = ahead.futures.pop(url)
             if identity(url) in graph.names:
                 continue
-            visit = fetch()
+            visit = (started or ahead.submit(url)).result()
             if graph.add(visit):
                 new = [link for link in visit.links if link not in visited]
                 visited.update(new)
@@ -121,30 +124,27 @@ class Graph:
             self.pages[url] = visit.links
         return name == url
 
-    def links(self, seeds: list[str]) -> Iterator[tuple[str, str]]:
-        """Each distinct (source, target), a target under its listed URL or else as first queued."""
+    def links(self, seeds: list[str]) -> Iterator[tuple[str, list[str]]]:
+        """Each page with its distinct targets, under their listed URLs or else as first queued."""
         names = dict(self.names)
         queued = dict.fromkeys(chain(seeds, *self.pages.values()))
         alive = (url for url in queued if url not in self.skipped or identity(url) in self.names)
         name = {url: names.setdefault(identity(url), url) for url in alive}
         for source, links in self.pages.items():
             targets = dict.fromkeys(map(name.get, links))
-            yield from ((source, target) for target in targets if target and target != source)
+            yield source, [target for target in targets if target and target != source]
 
 
-class Lookahead(ExitStack):
+class Lookahead:
     """Threads that visit the front of the queue early, so that results are ready in their turn."""
 
-    def __init__(self, visit: Callable[[str], Visit], workers: int) -> None:
-        super().__init__()
-        self.visit, self.window = visit, 32 * workers
+    def __init__(self, web: Web) -> None:
+        pool = ThreadPoolExecutor(web.options.workers)
+        self.submit: Callable[[str], Future[Visit]] = lambda url: pool.submit(web.visit, url)
+        self.close = partial(pool.shutdown, wait=False, cancel_futures=True)
+        self.window = 32 * web.options.workers  # wide, so that one slow page idles no thread
         self.futures: dict[str, Future[Visit] | None] = {}  # one for each URL at the queue's front
         self.begun: set[str] = set()
-        self.jobs: SimpleQueue[tuple[str, Future[Visit]] | None] = SimpleQueue()
-        for _ in range(workers):  # daemons, unlike an executor's, so that Ctrl-C needn't wait
-            threading.Thread(target=self.work, daemon=True).start()
-            self.callback(self.jobs.put, None)
-        self.callback(lambda: [future.cancel() for future in self.futures.values() if future])
 
     def start(self, queue: deque[str], wanted: int) -> None:
         """Start on the next `wanted` URLs. A second spelling waits, as it is seldom needed."""
@@ -152,43 +152,36 @@ class Lookahead(ExitStack):
             self.futures[url] = None if identity(url) in self.begun else self.submit(url)
             self.begun.add(identity(url))
 
-    def pop(self, url: str) -> Callable[[], Visit]:
-        """A function that waits for the visit of the URL whose turn it is."""
-        future = self.futures.pop(url)
-        return lambda: (future or self.submit(url)).result()
-
-    def submit(self, url: str) -> Future[Visit]:
-        self.jobs.put((url, future := Future[Visit]()))
-        return future
-
-    def work(self) -> None:
-        for url, future in iter(self.jobs.get, None):
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(self.visit(url))
-                except Exception as error:
-                    future.set_exception(error)
-
 
 # ---- URLs: spelling, identity and scope ----
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 REFERENCE = re.compile(r"(?:([a-zA-Z][a-zA-Z0-9+.-]*):)?([^?#]*)(\?[^#]*)?")  # scheme, rest, query
 SPELLED = re.compile(r"(?:(https?)://([^/?]*))?([^?]*)(.*)")  # scheme, host:port, path, query
-AUTHORITY = re.compile(r"(\[[0-9a-fA-F:.]+\]|[^:]+)(?::(\d*))?", re.ASCII)  # host, port
+AUTHORITY = re.compile(r"(?:\[(?P<ipv6>[\w:.]+)\]|(?P<name>[^:]{1,253}))(?::(?P<port>[0-9]*))?")
 HOST_NAME = re.compile(r"(?:[a-z0-9_~-]{1,63}(?:\.|\Z))+")
 ESCAPABLE = re.compile(r"%([0-9a-fA-F]{2})|[^\w.~!$&'()*+,;=:@/?-]", re.ASCII)
-BLANKS = "".join(map(chr, range(33)))
+LINE_BREAK, UNPRINTABLE = re.compile(r"[\t\n\r]"), re.compile("[^!-~]+")
+ASCII = "".join(map(chr, range(128)))
 
 
+@lru_cache(2**12)
 def parts(url: str) -> tuple[str, ...]:
     """The scheme, host:port, path and ?query of a spelled URL."""
     return match.groups("") if (match := SPELLED.match(url)) else ()
 
 
+def origin(url: str) -> str:
+    return "{}://{}".format(*parts(url))
+
+
+def path_and_query(url: str) -> str:
+    return "/" + "".join(parts(url)[2:]).removeprefix("/")
+
+
 def resolve(href: str, base: str = "") -> str | None:
     """The http(s) URL that a browser makes of `href` on the page `base`, in our spelling."""
-    scheme, path, query = REFERENCE.findall(re.sub("[\t\n\r]", "", href.strip(BLANKS)))[0]
+    scheme, path, query = REFERENCE.findall(LINE_BREAK.sub("", href.strip(ASCII[:33])))[0]
     base_scheme, host, base_path, base_query = parts(base)
     scheme, path = scheme.lower() or base_scheme, path.replace("\\", "/")
     if scheme not in DEFAULT_PORTS:
@@ -200,30 +193,29 @@ def resolve(href: str, base: str = "") -> str | None:
         path, query = base_path, query or base_query
     elif not path.startswith("/"):
         path = f"{base_path.rpartition('/')[0]}/{path}"
-    rest = re.sub("[^!-~]+", lambda run: quote(run[0], errors="replace"), undotted(path) + query)
+    rest = UNPRINTABLE.sub(lambda run: quote(run[0], errors="replace"), undotted(path) + query)
     return f"{scheme}://{host}{rest}" if host else None
 
 
+@lru_cache(2**12)
 def spelled_host(authority: str, scheme: str) -> str:
     """`host:port` in lower-case ASCII and without a default port, or "" if it is malformed."""
     with suppress(ValueError, OSError):
         if match := AUTHORITY.fullmatch(authority):
-            host, port = match[1], int(match[2] or DEFAULT_PORTS[scheme])
-            if host.startswith("["):
-                host = f"[{IPv6Address(host[1:-1])}]"
-            else:
-                host = unicodedata.normalize("NFKC", unquote(host)).lower().replace("。", ".")
-                host = re.sub(r"[\w\x80-\U0010ffff-]+", lambda label: idna(label[0]), host)
-                if not HOST_NAME.fullmatch(host):
-                    return ""
-                if re.search(r"(^|\.)(\d+|0x[\da-f]*)\.?$", host):  # IPv4, in any of its notations
-                    host = socket.inet_ntoa(socket.inet_aton(host.removesuffix(".")))
-            return host if port == DEFAULT_PORTS[scheme] else f"{host}:{port}" * (port < 65536)
+            port = int(match["port"] or DEFAULT_PORTS[scheme])
+            host = f"[{IPv6Address(match['ipv6'])}]" if match["ipv6"] else idna(match["name"])
+            if re.search(r"(^|\.)(\d+|0x[\da-f]*)\.?$", host):  # IPv4, in any of its notations
+                host = socket.inet_ntoa(socket.inet_aton(host.removesuffix(".")))
+            if port < 2**16 and (match["ipv6"] or HOST_NAME.fullmatch(host)):
+                return host if port == DEFAULT_PORTS[scheme] else f"{host}:{port}"
     return ""
 
 
-def idna(label: str) -> str:
-    return label if label.isascii() else urllib3.util.parse_url(f"http://{label[:64]}").host or ""
+def idna(name: str) -> str:
+    """A host name in ASCII. Python's own codec would make faß.de into fass.de, another site."""
+    name = re.sub("[^.ßς]+", lambda run: nameprep(run[0]), unquote(name).replace("。", "."))
+    labels = name.split(".")
+    return ".".join(x if x.isascii() else "xn--" + x.encode("punycode").decode() for x in labels)
 
 
 def undotted(path: str) -> str:
@@ -258,8 +250,8 @@ def may_be_page(url: str) -> bool:
 def is_under(url: str, domains: Iterable[str]) -> bool:
     """Whether the URL is in one of the domains, and on that domain's port if it names one."""
     scheme, host, _, _ = parts(url)
-    name, port = AUTHORITY.findall(host)[0]
-    forms = (f".{name}", f".{name}:{port or DEFAULT_PORTS[scheme]}")
+    name = re.sub(r":\d+$", "", host)
+    forms = (f".{name}", f".{host}", f".{host}:{DEFAULT_PORTS[scheme]}")
     return any(form.endswith(f".{domain}") for domain in domains for form in forms)
 
 
@@ -273,28 +265,36 @@ def default_domains(seed: str) -> tuple[str, ...]:
 READ_AS = {"ascii": "cp1252", "iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030"}
 READ_AS |= {"shift_jis": "cp932", "euc_kr": "cp949", "punycode": "", "unicode-escape": ""}
 
-# bs4 takes a hundred times as long over a page as this pattern, which follows the HTML standard's
+# bs4 takes a hundred times as long over a page as NEXT_TAG, which follows the HTML standard's
 # tokenizer to step over all but the tags that matter. Nothing in it backtracks: time is linear.
 SPACE, END = r"\t\n\f\r ", r"(?=[\t\n\f\r />])"
 NAME, EQUALS = rf"[^{SPACE}/>][^{SPACE}/>=]*+", rf"[{SPACE}]*+=[{SPACE}]*+"
-VALUE = rf"""(?:"[^"]*+"?|'[^']*+'?|[^{SPACE}>]*+)"""
-ATTRIBUTES = rf"(?:[{SPACE}/]*+{NAME}(?:{EQUALS}{VALUE})?+)*+[{SPACE}/]*+"
+ATTRIBUTE = rf"""{NAME}(?:{EQUALS}(?:"[^"]*+"?|'[^']*+'?|[^{SPACE}>]*+))?+"""
+ATTRIBUTES = rf"(?:[{SPACE}/]*+{ATTRIBUTE})*+[{SPACE}/]*+"
 WANTED = rf"<(?:a|area|base|frame|meta|/?template){END}"
-HIDDEN = rf"(?!-->|</script{END})"  # after <!-- in a script, an inner <script> owns one </script>
-SCRIPT = rf"(?:[^<]++|<!(?=--)(?:<script{END}(?:{HIDDEN}.)*+(?:</script)?|{HIDDEN}.)*+"
-SCRIPT += rf"|<(?!/script{END}))*+"
-RAW_TEXT = "|".join(  # <title/> and <style/> are left out: they come from inline SVG, and are empty
-    rf"{name}{END}{ATTRIBUTES}(?:[^<]++|<(?!/{name}{END}))*+"
-    for name in ("title", "style", "textarea", "xmp", "iframe", "noembed", "noframes")
-).replace(END + ATTRIBUTES, rf"{END}{ATTRIBUTES}(?<!/)", 2)
+HIDDEN = rf"(?!-->|</script{END})."  # after <!-- in a script, an inner <script> owns a </script>
+ESCAPE = rf"<!(?=--)(?:<script{END}(?:{HIDDEN})*+(?:</script)?|{HIDDEN})*+"
+RAW_TEXT = ["title", "style", "textarea", "xmp", "iframe", "noembed", "noframes"]
+OTHER_MARKUP = [
+    rf"script{END}{ATTRIBUTES}(?:[^<]++|{ESCAPE}|<(?!/script{END}))*+|plaintext{END}.*+",
+    rf"(?:title|style){END}{ATTRIBUTES}(?<=/)",  # inline SVG has empty ones
+    *(rf"{name}{END}{ATTRIBUTES}(?:[^<]++|<(?!/{name}{END}))*+" for name in RAW_TEXT),
+    rf"/?[a-z][^{SPACE}/>]*+{ATTRIBUTES}",
+    r"!--(?:-?>|.*?--!?>|.*+)|[!?/][^>]*+|",  # a comment, a doctype, or a stray <
+]
+# Cut short after its href, and before any #fragment, a tag has more likely been read before.
+UP_TO_HREF = rf'<a (?:(?!href){ATTRIBUTE}[{SPACE}]++)*+href="[^"#&]*+["#]'
 NEXT_TAG = re.compile(
-    rf"""(?:[^<]*+(?!{WANTED})<(?:script{END}{ATTRIBUTES}{SCRIPT}|plaintext{END}.*+|{RAW_TEXT}"""
-    rf"""|/?[a-z][^{SPACE}/>]*+{ATTRIBUTES}|!--(?:-?>|.*?--!?>|.*+)|[!?/][^>]*+|))*+"""
-    rf"""[^<]*+(?:({WANTED}{ATTRIBUTES}>)|.*+)""",
+    rf"(?:[^<]*+(?!{WANTED})<(?:{'|'.join(OTHER_MARKUP)}))*+[^<]*+"
+    rf"(?:(?=({UP_TO_HREF}|{WANTED}{ATTRIBUTES})){WANTED}{ATTRIBUTES}>|.*+)",
     re.IGNORECASE | re.DOTALL | re.ASCII,
 )
-ATTRIBUTE = re.compile(rf"({NAME})(?:{EQUALS}({VALUE}))?")
-REFRESH = re.compile(r"""\s*+[\d.]++(?=[\s;,])\s*+[;,]?\s*+(?:url\s*=\s*)?+(["']?)(.+)""", re.I)
+KEY_VALUE = re.compile(rf"""({NAME})(?:{EQUALS}(?:"([^"]*)"?|'([^']*)'?|([^{SPACE}>]*)))?""")
+AMPERSAND = re.compile(r"&(?:#\d{99}|([a-zA-Z0-9]++[;=]?))")
+REFRESH = re.compile(r"""(?i)\s*+[\d.]++(?=[\s;,])\s*+[;,]?\s*+(?:url\s*=\s*)?+(["']?)(.+)""")
+HAS_PATH = re.compile(r"[^?#/.]*+[/.]")
+
+tags_read: dict[str, tuple[str, str | None]] = {}  # most of a page's tags are on its neighbours too
 
 
 def is_html(content_type: str) -> bool:
@@ -315,9 +315,8 @@ def decode(body: bytes, content_type: str) -> str:
 
 def find_links(html: str, url: str) -> list[str]:
     """The distinct URLs that a page links to, in document order."""
-    bases, hrefs, templates = [], [], 0
-    for tag in filter(None, NEXT_TAG.findall(html)):
-        name, href = (read_tag if len(tag) < 512 else read_tag.__wrapped__)(tag)
+    bases, hrefs, templates = list[str](), list[str](), 0
+    for name, href in read_tags(NEXT_TAG.findall(html)):
         if name.endswith("template"):  # what a <template> holds is not part of the page
             templates = templates + 1 if name == "template" else max(templates - 1, 0)
         elif href is not None and not templates:
@@ -325,36 +324,37 @@ def find_links(html: str, url: str) -> list[str]:
     return resolve_all(hrefs, (bases and resolve(bases[0], url)) or url)
 
 
-@lru_cache(2**14)
-def read_tag(tag: str) -> tuple[str, str | None]:
-    """A tag's name and target. It is tidied for html.parser, which misreads stray markup."""
-    (name, _), *attributes = ATTRIBUTE.findall(tag)
-    tidy = ""
-    for key, value in attributes:
-        if (key := key.lower()) in ("href", "src", "http-equiv", "content"):
-            value = value[1:-1] if value.startswith(("'", '"')) else value
-            if key == "href":  # without its fragment, a link has more likely been read before
-                value = re.sub("(?s)(?<!&)#.*", "#", value)
-            value = re.sub(r"&(?:#\d{99}|([a-zA-Z0-9]++[;=]?))", entity_or_text, value[:8192])
+def read_tags(tags: list[str]) -> list[tuple[str, str | None]]:
+    """Each tag's name and where it points. bs4 reads those that it hasn't read before."""
+    known = {tag: tags_read.get(tag) for tag in tags if tag}
+    if new := [tag for tag in known if not known[tag]]:
+        markup = "".join(map(tidied, new))
+        soup = BeautifulSoup(markup, "html.parser", on_duplicate_attribute="ignore")
+        known.update(zip(new, map(name_and_target, soup.contents), strict=True))
+        if len(tags_read) > 2**16:
+            tags_read.clear()
+        tags_read.update({tag: read for tag in new if len(tag) < 300 and (read := known[tag])})
+    return list(filter(None, map(known.get, tags)))
+
+
+def tidied(tag: str) -> str:
+    """The tag in a plain form, since html.parser reads stray markup unlike a browser."""
+    name = re.findall("/?[a-z]+", tag[:10].lower())[0]
+    tidy = "<" + name.replace("/", "end-")
+    for key, *quotings in KEY_VALUE.findall(tag, 1 + len(name)):
+        if key.lower() in ("href", "src", "http-equiv", "content"):
+            value = "".join(quotings)[: 4 * MAX_URL]
+            # In an attribute, `&copy;` is an entity but `&copy=2` is text.
+            value = AMPERSAND.sub(lambda m: m[0] if m[1] in ENTITIES else "&amp;" + m[0][1:], value)
             tidy += ' {}="{}"'.format(key, value.replace('"', "&quot;").replace("\0", "\ufffd"))
-    name = name.lower()[1:] or "/template"
-    return name, target_of(f"<{name}{tidy}>") if tidy and "template" not in name else None
+    return tidy + "/>"
 
 
-def entity_or_text(match: re.Match[str]) -> str:
-    """In an attribute, `&copy;` is an entity but `&copy=2` is text."""
-    return match[0] if match[1] in ENTITIES else "&amp;" + match[0][1:]
-
-
-@lru_cache(2**14)
-def target_of(markup: str) -> str | None:
-    """Where one <a>, <area>, <base>, <frame> or <meta> tag points, if anywhere."""
-    tag: Any = BeautifulSoup(markup, "html.parser", on_duplicate_attribute="ignore").contents[0]
+def name_and_target(tag: Any) -> tuple[str, str | None]:
     if tag.name == "meta":
         refreshes = tag.get("http-equiv", "").lower() == "refresh"
-        return refresh_target(tag.get("content", "")) if refreshes else None
-    href: str | None = tag.get("src" if tag.name == "frame" else "href")
-    return href
+        return tag.name, refresh_target(tag.get("content", "")) if refreshes else None
+    return tag.name, tag.get("src" if tag.name == "frame" else "href")
 
 
 def refresh_target(content: str) -> str | None:
@@ -368,15 +368,9 @@ def resolve_all(hrefs: Iterable[str], base: str) -> list[str]:
     scheme, host, path, _ = parts(base)
     folder = f"{scheme}://{host}{path.rpartition('/')[0]}/" if host else ""
     # An href with a path means the same all over its folder, so neighbours share the answer.
-    links = (
-        page_link(href, folder if HAS_PATH(href) else base)
-        for href in dict.fromkeys(hrefs)
-        if len(href) <= 2 * MAX_URL
-    )
+    distinct = (href for href in dict.fromkeys(hrefs) if len(href) <= 2 * MAX_URL)
+    links = (page_link(href, folder if HAS_PATH.match(href) else base) for href in distinct)
     return list(filter(None, dict.fromkeys(links)))
-
-
-HAS_PATH = re.compile(r"[^?#/.]*+[/.]").match
 
 
 @lru_cache(2**14)
@@ -396,8 +390,7 @@ class Robots:
     delay: float = 0
 
     def allows(self, url: str) -> bool:
-        _, _, path, query = parts(url)
-        path = normal_escapes((path or "/") + query).replace("*", "%2A").replace("$", "%24") + "$"
+        path = normal_escapes(path_and_query(url)).replace("*", "%2A").replace("$", "%24") + "$"
         return next((allow for allow, pieces in self.rules if fits(pieces, path)), True)
 
 
@@ -419,7 +412,7 @@ def parse_robots(body: bytes, robot: str = ROBOT) -> Robots:
     agents: set[str] = set()
     in_rules = False
     for line in body[:MAX_ROBOTS].removeprefix(codecs.BOM_UTF8).splitlines():
-        text = quote(line.partition(b"#")[0], safe=bytes(range(128)))
+        text = quote(line.partition(b"#")[0], safe=ASCII)
         key, _, value = (part.strip() for part in text.partition(":"))
         if (key := key.lower()) == "user-agent":
             agents, in_rules = set() if in_rules else agents, False
@@ -439,16 +432,370 @@ def parse_robots(body: bytes, robot: str = ROBOT) -> Robots:
 
 # ---- HTTP ----
 
+ACCEPT = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8", "Accept-Encoding": "gzip, deflate"}
+ONE_TRY = dict.fromkeys(["retries", "redirect", "assert_same_host", "preload_content"], False)
+REDIRECTS = (301, 302, 303, 307, 308)
+IGNORE_ROBOTS = "if the site is yours, use --ignore-robots"
 
-class Deadline(socket.SocketIO):
-    """A socket's reader whose timeout covers all reads together, where requests' covers each."""
 
-    def __init__(self, sock: Any) -> None:
-        self.sock, self.end = sock, time.monotonic() + sock.gettimeout()
-        super().__init__(sock, "rb")
+class TimedResponse(http.client.HTTPResponse):
+    """A reply that must arrive whole within the timeout, which requests applies to each read."""
 
-    def readinto(self, buffer: Any) -> int | None:
-        self.sock.settimeout(max(self.end - time.monotonic(), 1e-9))
-        if time.monotonic() > self.end:
-            raise TimeoutError("timed out")
-        return super().readinto(buffer)
+    def __init__(self, sock: Any, *args: Any, **kwargs: Any) -> None:
+        super().__init__(sock, *args, **kwargs)
+        end, read = time.monotonic() + sock.gettimeout(), self.fp.raw.readinto
+
+        def read_in_time(buffer: Any) -> int | None:
+            if (left := end - time.monotonic()) <= 0:
+                raise TimeoutError
+            sock.settimeout(left)
+            return read(buffer)
+
+        vars(self.fp.raw)["readinto"] = read_in_time
+
+
+def connections(site: str, size: int) -> Any:
+    """requests' connection pool for a site, with the proxy and CA that the environment names.
+
+    A Session would look those up for every request, send .netrc, and share cookies among pages.
+    """
+    found = requests.Session().merge_environment_settings(site, {}, True, True, None)
+    ca = (os.environ.get("SSL_CERT_FILE") or True) if found["verify"] is True else found["verify"]
+    adapter = requests.adapters.HTTPAdapter(pool_maxsize=size)
+    pool: Any = adapter.get_connection_with_tls_context(prepared(site), ca, found["proxies"])
+    adapter.cert_verify(pool, site, ca, None)
+    pool.ConnectionCls = type("Timed", (pool.ConnectionCls,), {"response_class": TimedResponse})
+    return pool
+
+
+def prepared(url: str) -> requests.PreparedRequest:
+    request = requests.PreparedRequest()
+    request.url, request.headers = url, requests.structures.CaseInsensitiveDict()
+    return request
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes | None  # None unless it was wanted
+
+
+@dataclass
+class Host:
+    """One host's pace, shared by the threads."""
+
+    delay: float = 0  # between the starts of two requests
+    ready: float = 0  # when the next one may start
+    turn: threading.RLock = field(default_factory=threading.RLock)
+
+    def wait(self) -> None:
+        with self.turn:
+            while (left := self.ready - time.monotonic()) > 0:
+                time.sleep(left)
+            self.rest(self.delay)
+
+    def rest(self, seconds: float) -> None:
+        self.ready = max(self.ready, time.monotonic() + seconds)
+
+
+class Web:
+    """Fetches pages politely, from any number of threads."""
+
+    def __init__(self, seeds: list[str], options: argparse.Namespace) -> None:
+        self.options = options
+        self.domains = sorted(set(options.domain or chain(*map(default_domains, seeds))))
+        self.pools = lru_cache(64)(lambda site: connections(site, options.workers))
+        self.hosts = defaultdict[str, Host](lambda: Host(options.delay or 0))
+        self.robots = cache(self.read_robots)
+        self.robots_locks = defaultdict[str, threading.Lock](threading.Lock)
+        self.wanted = lru_cache(2**16)(lambda url: not self.objection(url))
+
+    def in_scope(self, url: str) -> bool:
+        return is_under(url, self.domains)
+
+    def objection(self, url: str) -> Skip | None:
+        """Why the URL is not ours to crawl."""
+        if not self.in_scope(url):
+            return Skip("out of scope", f"list {parts(url)[1]} and the seed's host with --domain")
+        if any(pattern.search(url) for pattern in self.options.exclude):
+            return Skip("excluded", "narrow --exclude")
+        return None if may_be_page(url) else Skip("not a page's URL")
+
+    def visit(self, url: str) -> Visit:
+        """Follow a URL to its page, checking each hop before it is requested."""
+        hops, cookies = [url], RequestsCookieJar()
+        try:
+            while True:
+                if skip := self.objection(url) or self.ban(url):
+                    raise replace(skip)
+                reply = self.get(url, cookies)
+                if not (url := redirect_target(reply, url)):
+                    break
+                if len(hops) > MAX_REDIRECTS:
+                    raise Skip("too many redirects")
+                hops.append(url)
+            if reply.status in (401, 403):
+                raise Skip(f"HTTP {reply.status}", "the site refuses us; try another --user-agent")
+            if reply.body is None:
+                raise Skip("not HTML" if reply.status == 200 else f"HTTP {reply.status}")
+        except Skip as skip:
+            return Visit(hops, [], replace(skip))  # a copy, as the traceback would keep the reply
+        links = find_links(decode(reply.body, reply.headers["content-type"]), hops[-1])
+        return Visit(hops, list(filter(self.wanted, links)))
+
+    def ban(self, url: str) -> Skip | None:
+        """Why robots.txt keeps us from the URL."""
+        if self.options.ignore_robots:
+            return None
+        with self.robots_locks[origin(url)]:
+            robots = self.robots(f"{origin(url)}/robots.txt")
+        if isinstance(robots, Skip):
+            return replace(
+                robots, reason=f"robots.txt unreadable, so all is banned: {robots.reason}"
+            )
+        return None if robots.allows(url) else Skip("disallowed by robots.txt", IGNORE_ROBOTS)
+
+    def read_robots(self, url: str) -> Robots | Skip:
+        """A site's rules, which are empty if it has no robots.txt, or why they can't be known."""
+        host, cookies = parts(url)[1], RequestsCookieJar()
+        for _ in range(1 + MAX_REDIRECTS):
+            try:
+                reply = self.get(url, cookies, any_type=True)
+            except Skip as skip:
+                return replace(skip, advice=IGNORE_ROBOTS) if "HTTP" in skip.reason else skip
+            if not (url := redirect_target(reply, url)) or not self.in_scope(url):
+                break
+        if url.endswith("/robots.txt") and not self.in_scope(url):
+            return Skip("it redirects out of scope", f"list {parts(url)[1]} too with --domain")
+        if reply.status >= 500:
+            return Skip(f"HTTP {reply.status}", IGNORE_ROBOTS)
+        robots, pace = parse_robots(reply.body or b""), self.hosts[host]
+        if self.options.delay is None and robots.delay > pace.delay:
+            pace.delay = robots.delay
+            pace.rest(robots.delay)
+            log.info(
+                f"{host} sets a Crawl-delay of {robots.delay:g} s a page; --delay overrides it"
+            )
+        return robots
+
+    def get(self, url: str, cookies: RequestsCookieJar, any_type: bool = False) -> Reply:
+        """One URL's reply, at its host's pace and with retries."""
+        host = self.hosts[parts(url)[1]]
+        with ExitStack() as held:
+            for pause in RETRY_PAUSES:
+                host.wait()
+                try:
+                    return self.request(url, cookies, any_type)
+                except Skip as skip:
+                    if not skip.unreachable:
+                        raise
+                    if skip.rest is None:
+                        time.sleep(pause)
+                    else:  # the whole host rests, and then this URL goes first
+                        host.rest(max(pause, min(skip.rest, MAX_RETRY_AFTER)))
+                        held.enter_context(host.turn)
+            host.wait()
+            return self.request(url, cookies, any_type)
+
+    def request(self, url: str, cookies: RequestsCookieJar, any_type: bool) -> Reply:
+        """One try. The body is downloaded only if it is a page's, or if `any_type`."""
+        sent = {"User-Agent": self.options.user_agent, **ACCEPT}
+        if cookies and (cookie := get_cookie_header(cookies, prepared(url))):
+            sent["Cookie"] = cookie
+        # A stray % would make urllib3 escape the URL's real escapes again.
+        target = re.sub("%(?![0-9a-fA-F]{2})", "%25", path_and_query(url))
+        try:
+            pool, timeout = self.pools(origin(url)), urllib3.Timeout(total=self.options.timeout)
+            target = origin(url) + target if pool.proxy and url.startswith("http:") else target
+            with pool.urlopen("GET", target, None, sent, timeout=timeout, **ONE_TRY) as response:
+                status, headers, body = response.status, response.headers, None
+                if status == 200 and (any_type or is_html(headers.get("content-type", ""))):
+                    body = response.read(MAX_BODY + 1)
+                elif response.length_remaining in range(2048):  # cheaper than reconnecting
+                    response.drain_conn()
+            if status in REDIRECTS:
+                extract_cookies_to_jar(cookies, prepared(url), response)
+        except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
+            raise skip_for(error) from None
+        if status in (429, 502, 503, 504):
+            rest = retry_after(headers.get("retry-after", "")) if status in (429, 503) else None
+            raise Skip(f"HTTP {status}", "try again later, or with --delay", True, rest)
+        if body and len(body) > MAX_BODY:
+            raise Skip("body over 16 MiB")
+        return Reply(status, headers, body)
+
+
+def redirect_target(reply: Reply, url: str) -> str:
+    location = reply.headers.get("location") if reply.status in REDIRECTS else None
+    # Headers arrive decoded as Latin-1; escaping their bytes keeps a UTF-8 address whole.
+    return (location and resolve(quote(location, ASCII, "latin-1"), url)) or ""
+
+
+def retry_after(header: str) -> float:
+    """The seconds that a Retry-After header asks for, as a number or as a date."""
+    with suppress(urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
+        return urllib3.Retry().parse_retry_after(header)
+    return 0
+
+
+def skip_for(error: BaseException) -> Skip:
+    """The cause under all the layers that requests and urllib3 wrap it in."""
+    if isinstance(error, urllib3.exceptions.DecodeError):
+        return Skip("damaged compression")
+    while error.__context__ and not isinstance(error, (TimeoutError, ssl.SSLError)):
+        error = error.__context__
+    if isinstance(error, TimeoutError):
+        return Skip("timed out", "check the network, or raise --timeout", True)
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return Skip(f"bad certificate: {error.verify_message}", "set REQUESTS_CA_BUNDLE", True)
+    kind = "name doesn't resolve" if isinstance(error, socket.gaierror) else "no connection"
+    cause = getattr(error, "strerror", None) or ascii(str(error)[:80])
+    return Skip(f"{kind}: {cause}", "check the URL, the network and any http_proxy", True)
+
+
+# ---- The command ----
+
+
+def until_outage(visits: Iterable[Visit], web: Web) -> Iterator[Visit]:
+    """The visits, ended by a Failure if sites that had answered stop answering."""
+    answered: dict[str, str] = {}  # for each site, a URL that it answered
+    lost: list[str] = []  # the sites of the latest URLs, while those were unreachable
+    for visit in visits:
+        yield visit
+        site, skip = origin(visit.hops[-1]), visit.skip
+        if not skip or (skip.reason.startswith("HTTP") and not skip.unreachable):
+            answered[site], lost = visit.hops[-1], []
+        elif skip.unreachable and site in answered:
+            lost.append(site)
+            if len(lost) == OUTAGE:
+                raise Failure(f"outage: {OUTAGE} URLs in a row unreachable; try again later")
+    try:
+        if lost:  # too few URLs were left to tell an outage from dead links, so try a live one
+            web.get(answered[lost[-1]], RequestsCookieJar())
+    except Skip:
+        raise Failure(f"outage: {lost[-1]} stopped answering; try again later") from None
+
+
+def crawl(seeds: list[str], web: Web, keep: Callable[[Visit], None] = lambda _: None) -> Graph:
+    """Crawl, passing each visit to `keep`; write the two files; and sum up."""
+    graph, options, start = Graph(), web.options, time.monotonic()
+    logging.basicConfig(format="\r\033[K" * sys.stderr.isatty() + "%(message)s", level="ERROR")
+    log.setLevel("ERROR" if options.quiet else "DEBUG" if options.verbose else "INFO")
+    options.output_dir.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=options.output_dir).close()  # fail now, not after the crawl
+    try:
+        for visit in until_outage(breadth_first(seeds, options.max, graph, web), web):
+            keep(visit)
+            log.debug("%s: %s", " -> ".join(visit.hops), visit.skip.reason if visit.skip else "ok")
+            if sys.stderr.isatty() and not options.quiet:
+                print(f"{len(graph.pages)} of {options.max} pages", end="\r", file=sys.stderr)
+    except (Failure, KeyboardInterrupt) as stop:
+        write_files(graph, seeds, options.output_dir, ".partial")
+        kept = f"{len(graph.pages)} pages are in crawler.output.partial and links.output.partial"
+        raise type(stop)(f"{str(stop) or 'interrupted'}; {kept}") from None
+    if not graph.pages:
+        skip = graph.skipped[seeds[0]]
+        raise Failure(f"no page found: {seeds[0]}: {skip.reason}; {skip.advice}")
+    links = write_files(graph, seeds, options.output_dir)
+    log.info(f"{len(graph.pages)} pages, {links} links, {time.monotonic() - start:.1f} s")
+    for reason, count in Counter(skip.reason for skip in graph.skipped.values()).most_common():
+        log.info(f"skipped {count}: {reason}")
+    return graph
+
+
+def write_files(graph: Graph, seeds: list[str], folder: Path, suffix: str = "") -> int:
+    """Write both files, replacing earlier ones only once both are whole. Return the link count."""
+    count = 0
+    with tempfile.TemporaryDirectory(prefix=".crawler-", dir=folder) as drafts:
+        pages, links = Path(drafts, "crawler.output"), Path(drafts, "links.output")
+        pages.write_bytes("".join(f"{url}\n" for url in graph.pages).encode())
+        with links.open("wb") as file:
+            for source, targets in graph.links(seeds):
+                file.write("".join([f"{source} {target}\n" for target in targets]).encode())
+                count += len(targets)
+        for draft in links, pages:
+            draft.replace(folder / (draft.name + suffix))
+    return count
+
+
+def read_seeds(path: Path) -> list[str]:
+    """The distinct URLs in a seed file, which may also have comments and a title."""
+    seeds: list[str] = []
+    for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
+        for cell in re.split(r"""\t|[\s,;](?=["'<]?https?://)""", re.sub(r"(^|\s)#.*", "", line)):
+            cell = cell.strip(" \xa0,;\"'<>")
+            if "\ufffd" not in cell and (url := typed_url(cell)):
+                seeds.append(url)
+            elif cell and (seeds or re.search(":/|\0", cell)):
+                hint = "write one http(s) URL a line, and save the file as UTF-8"
+                raise Failure(f"{path}, line {number}: {cell[:60]!r} is not a URL; {hint}")
+    if not seeds:
+        raise Failure(f"{path} has no URL; write one a line, such as http://{UMICH[1]}")
+    return list(dict.fromkeys(seeds))
+
+
+def typed_url(text: str) -> str | None:
+    """A URL as a person types it. Without a scheme it needs a dot or a port, unlike a title."""
+    is_bare = re.match(r"(?i)[^/:]*\.[^/:]+(/|$)|[^/]*:\d+(/|$)|localhost(/|$)", text)
+    return resolve(f"http://{text}" if is_bare else text)
+
+
+def checked(convert: Callable[[str], Any], test: Callable[[Any], Any], expected: str) -> Any:
+    """An argparse type that converts, tests, and otherwise says what it expected."""
+
+    def parse(text: str) -> Any:
+        with suppress(ValueError, re.error):
+            if test(value := convert(text)):
+                return value
+        raise argparse.ArgumentTypeError(f"expected {expected}, not {text!r}")
+
+    return parse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    count = checked(int, lambda n: n > 0, "a whole number above 0")
+    delay = checked(float, lambda s: 0 <= s < 1e6, "a number of seconds")
+    timeout = checked(float, lambda s: 0 < s < 1e6, "a number of seconds above 0")
+    domain = checked(lambda d: parts(resolve(d) or resolve(f"http:{d}") or "")[1], bool, "a host")
+    pattern = checked(re.compile, bool, "a regular expression")
+    agent = checked(str.strip, re.compile("[ -~]+").fullmatch, "one line of ASCII")
+    add = parser.add_argument
+    add("seeds", metavar="SEEDS", type=Path, help="a file of URLs to start from, one a line")
+    add("max", metavar="MAX", type=count, help="the number of pages to list")
+    add("--domain", type=domain, action="append", help="crawl this domain, not the seeds' own")
+    add("--exclude", type=pattern, action="append", default=[], help="skip URLs that match this")
+    add("--workers", type=count, default=8, help="requests at a time (8)")
+    add("--delay", type=delay, help="seconds between requests to a host (its Crawl-delay)")
+    add("--timeout", type=timeout, default=15, help="seconds for a whole request (15)")
+    add("--user-agent", type=agent, default=USER_AGENT, help="the User-Agent header")
+    add("--ignore-robots", action="store_true", help="don't read or obey robots.txt")
+    add("-q", "--quiet", action="store_true", help="print errors only")
+    add("-v", "--verbose", action="store_true", help="print what came of each URL")
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"crawler.py: {message}; see --help\n")
+
+
+def main() -> int:
+    parser = Parser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    add_arguments(parser)
+    parser.add_argument("--output-dir", type=Path, default=Path(), help="where the files go (.)")
+    options = parser.parse_args()
+    try:
+        seeds = read_seeds(options.seeds)
+        crawl(seeds, Web(seeds, options))
+    except (Failure, KeyboardInterrupt) as stop:
+        print(f"crawler.py: {str(stop) or 'interrupted'}", file=sys.stderr)
+        return 1 if isinstance(stop, Failure) else 130
+    except OSError as error:
+        path = error.filename or options.output_dir
+        print(f"crawler.py: {path}: {error.strerror}; check the path and disk", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    os._exit(main())  # sys.exit would wait for requests that nobody needs any more
