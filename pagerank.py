@@ -26,7 +26,8 @@ from numpy.typing import NDArray
 DAMPING = 0.85
 INITIAL_SCORE = 0.25
 PATIENCE = 100  # iterations without progress, after which a threshold is out of reach
-BLOCK_BYTES, BAND_LINKS = 1 << 20, 1 << 18  # work comes in pieces that fit the processor's cache
+BLOCK_BYTES, BAND_LINKS = 1 << 21, 1 << 18  # work comes in pieces that fit the processor's cache
+KEY_BYTES = 256  # longer names are rare, and are looked up one at a time
 MAX_CUTS = 100  # a line with more separators is no pair, so that none takes quadratic time
 UNLISTED, BLANK, NO_PAIR = -1, -2, -3  # these stand where a line has no page number to give
 
@@ -114,6 +115,9 @@ def inflow(matrix: Transition, shares: Floats, threads: bool = False) -> Floats:
     return sums
 
 
+# That is all of PageRank. The rest reads two files, fast and as people save them, and writes one.
+
+
 def threaded_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Map on two cores. Unlike a pool's, each thread draws its own item, so has it in cache."""
     jobs, turn = enumerate(items), Lock()
@@ -168,13 +172,13 @@ def read_links(path: str, pages: dict[bytes, int]) -> tuple[Ints, Ints, int]:
     sources, targets = np.hstack([np.empty((2, 0), np.int32), *blocks])
     kept = (sources >= 0) & (targets >= 0)
     pairs, skipped = int(np.sum(sources >= UNLISTED)), np.flatnonzero(sources == NO_PAIR)
-    if (pairs or len(skipped)) and sources.max() < 0:
-        advice = "are the files swapped, or their URLs spelled differently? Give URLS, then LINKS"
+    if pairs and sources.max() == UNLISTED:
+        advice = "give URLS, then LINKS (are they swapped?), with each URL spelled alike in both"
         raise Failure(f"no link in {path} starts at a listed page; {advice}")
     if len(skipped):
         fault = f"{path}: lines that aren't a pair: {len(skipped)}, first at line {skipped[0] + 1}"
-        if len(skipped) > max(pairs, 10):  # more than a few strays, so some other format
-            raise Failure(f"{fault}; write each link as SOURCE TARGET")
+        if not pairs or len(skipped) > max(pairs, 10):  # more than a few strays: another format
+            raise Failure(f"{fault}; LINKS needs SOURCE TARGET lines (are the files swapped?)")
         print(f"pagerank: {fault}; skipped", file=sys.stderr)
     return sources[kept], targets[kept], pairs - int(kept.sum())
 
@@ -185,9 +189,10 @@ def parse_link(line: bytes, pages: dict[bytes, int]) -> tuple[int, int]:
     A URL may itself hold a separator, so the right cut is the one that leaves two listed pages.
     """
     inner = bracketed[1] if (bracketed := BRACKETED.fullmatch(line)) else b""
-    best = (NO_PAIR, NO_PAIR) if line else (BLANK, BLANK)
-    for text, separator in (inner, COMMA), (line, SPACE), (line, COMMA), (inner, SPACE):
-        cuts = [cut.span() for cut in islice(separator.finditer(text), MAX_CUTS + 1)]
+    row = line.rstrip(b",;")  # spreadsheets pad their rows with separators
+    best = (NO_PAIR, NO_PAIR) if row else (BLANK, BLANK)
+    for text, gap in (inner, COMMA), (line, SPACE), (line, COMMA), (row, COMMA), (inner, SPACE):
+        cuts = [cut.span() for cut in islice(gap.finditer(text, 1, len(text) - 1), MAX_CUTS + 1)]
         if not 0 < len(cuts) <= MAX_CUTS:
             continue
         readings = [(page_in(text[:i], pages), page_in(text[j:], pages)) for i, j in cuts]
@@ -212,49 +217,50 @@ def page_in(field: bytes, pages: dict[bytes, int]) -> int:
 class NameTable:
     """Looks up many names at once, where a dict would take most of the run to do them singly.
 
-    A hash only proposes a page. The bytes are then compared, and the dict settles any doubt.
+    A hash only proposes a page: the bytes are then compared. Names too long for a key, or whose
+    slot is taken, go in a smaller table, `rest`; those it can't hold either are left to the dict.
     """
 
-    def __init__(self, pages: dict[bytes, int]) -> None:
+    def __init__(self, pages: dict[bytes, int], last: bool = False) -> None:
         self.pages, self.has_spaces = pages, any(ord(" ") in name for name in pages)
-        # A key is a name padded with zeros. The longest hundredth of the names is left to the dict.
-        length = np.sort(np.fromiter(map(len, pages), int))[len(pages) * 99 // 100]
-        self.words = min(int(length) // 8 + 1, 32)
-        self.width = 8 * self.words
-        self.keys = np.array(list(pages), f"S{self.width}").view(np.uint64).reshape(-1, self.words)
+        names, lengths = list(pages), np.fromiter(map(len, pages), int)
+        usual = lengths.max() if last else np.sort(lengths)[len(names) * 9 // 10]
+        self.width = min(int(usual) // 8 * 8 + 8, KEY_BYTES)  # a key is a name padded with zeros
+        self.keys = np.array(names, f"S{self.width}").view(np.uint64).reshape(len(names), -1)
         self.masks = (np.tri(self.width + 1, self.width, -1, np.uint8) * 255).view(np.uint64)
-        self.bits = len(pages).bit_length() + 4  # so sparse that few pages share a slot
-        slots, numbers = self.slots(self.keys), np.arange(len(pages))
-        self.owners = np.zeros(1 << self.bits, np.int32)
-        self.owners[slots[::-1]] = numbers[::-1]  # early pages win, as most links lead to them
-        self.shared = np.zeros(1 << self.bits, bool)
-        self.shared[slots[self.owners[slots] != numbers]] = True
+        self.numbers = np.array([*pages.values(), UNLISTED], np.int32)
+        self.bits = len(names).bit_length() + (5 if last else 3)  # most slots stay empty
+        slots, rows = self.slots(self.keys), np.arange(len(names))
+        self.rows = np.full(1 << self.bits, -1, np.int32)
+        self.rows[slots[::-1]] = rows[::-1]  # early pages win, as most links lead to them
+        left = [names[i] for i in rows[(self.rows[slots] != rows) | (lengths >= self.width)]]
+        self.rest = NameTable({n: pages[n] for n in left}, last=True) if left and not last else None
 
     def slots(self, keys: Ints) -> Ints:
-        """Multiplicative hashing, by powers of the golden ratio's 64 bits."""
-        factors = np.full(self.words, 0x9E3779B97F4A7C15, np.uint64).cumprod()
-        return np.asarray(np.einsum("ij,j->i", keys, factors) >> 64 - self.bits, np.int64)
+        """Multiplicative hashing, by powers of the golden ratio's first 64 bits."""
+        factors = np.full(self.width // 8, 0x9E3779B97F4A7C15, np.uint64).cumprod()
+        return np.asarray(np.einsum("ij,j->i", keys, factors) >> (64 - self.bits), np.int64)
 
     def find(self, block: bytes, starts: Ints, ends: Ints) -> Ints:
-        """The page number of each block[start:end]."""
-        last = max(len(block) - self.width, 0)
-        windows = np.ndarray(last + 1, f"V{self.width}", block.ljust(self.width), strides=(1,))
-        keys = windows[np.minimum(starts, last)].view(np.uint64).reshape(-1, self.words)
+        """The page number of each block[start:end]. The block ends in KEY_BYTES of padding."""
+        windows = np.ndarray(len(block) - self.width, f"V{self.width}", block, strides=(1,))
+        keys = windows[starts].view(np.uint64).reshape(-1, self.width // 8)
         keys &= self.masks.take(ends - starts, axis=0, mode="clip")
-        slots = self.slots(keys)
-        found = self.owners.take(slots)
-        wrong = np.flatnonzero(keys != self.keys.take(found, axis=0)) // self.words
-        found[wrong] = UNLISTED
-        unsure = (ends - starts >= self.width) | (starts > last)
-        unsure[wrong[self.shared[slots[wrong]]]] = True
-        spans = zip(starts[unsure].tolist(), ends[unsure].tolist(), strict=True)
-        found[unsure] = [self.pages.get(block[start:end], UNLISTED) for start, end in spans]
+        rows = self.rows.take(self.slots(keys))
+        keys[rows == -1] = self.keys[-1]  # an empty slot means unlisted, with no need to compare
+        found, unsure = self.numbers.take(rows), ends - starts >= self.width
+        unsure[np.flatnonzero(keys != self.keys.take(rows, axis=0)) // keys.shape[1]] = True
+        if self.rest:
+            found[unsure] = self.rest.find(block, starts[unsure], ends[unsure])
+        else:
+            spans = zip(starts[unsure].tolist(), ends[unsure].tolist(), strict=True)
+            found[unsure] = [self.pages.get(block[start:end], UNLISTED) for start, end in spans]
         return found
 
 
 def parse_block(block: bytes, table: NameTable) -> Ints:
     """Each line's source and target. Plain `a b` lines are read at once, others by parse_link."""
-    text = np.frombuffer(block, np.uint8)
+    text, padded = np.frombuffer(block, np.uint8), block + bytes(KEY_BYTES)
     gaps = np.flatnonzero(text <= ord(" "))
     newlines = np.flatnonzero(text[gaps] == ord("\n"))
     ends, middles = gaps[newlines], gaps[newlines - 1]
@@ -262,8 +268,8 @@ def parse_block(block: bytes, table: NameTable) -> Ints:
     plain = (text[middles] == ord(" ")) | (text[middles] == ord("\t"))
     plain &= np.diff(newlines, prepend=-1) == 2
     sources, targets = links = np.full((2, len(ends)), UNLISTED, np.int32)
-    sources[plain] = table.find(block, starts[plain], middles[plain])
-    targets[plain] = table.find(block, middles[plain] + 1, ends[plain])
+    sources[plain] = table.find(padded, starts[plain], middles[plain])
+    targets[plain] = table.find(padded, middles[plain] + 1, ends[plain])
     # A crawl links to many http URLs that it never reached, and those lines read no other way.
     unreached = (text.take(middles + 1, mode="clip") == ord("h")) & (not table.has_spaces)
     links[:, starts == ends] = BLANK
@@ -346,7 +352,7 @@ def rank_files(args: argparse.Namespace) -> None:
     except OSError as error:
         raise Failure(f"can't write {args.output}: {error.strerror}; change --output") from None
     if not args.quiet:
-        graph = f"{len(pages):,} pages, {len(matrix.sources):,} links ({dropped:,} more dropped)"
+        graph = f"{len(pages):,} pages, {len(matrix.sources):,} links, {dropped:,} links dropped"
         outcome = f"{iterations} iterations, sum {scores.sum():.3f}; {args.output} begins:\n"
         print(f"{graph}, {outcome}", b"".join(lines[:5]).decode(), sep="", end="", file=sys.stderr)
 

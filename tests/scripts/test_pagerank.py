@@ -109,7 +109,7 @@ def test_the_2017_crawl(rank, data, tmp_path, capsys, dangling, summary):
     urls = (data / "umich-2017/crawler.output").read_text().split()
     lines = lzma.decompress((data / "umich-2017/links.output.xz").read_bytes()).splitlines()
     rank(urls, [line.decode().split() for line in lines], 0.001, "--dangling", dangling)
-    assert f"2,000 pages, 166,312 links (0 more dropped), {summary}" in capsys.readouterr().err
+    assert f"2,000 pages, 166,312 links, 0 links dropped, {summary}" in capsys.readouterr().err
     if dangling == "spread":
         top = b"http://eecs.umich.edu 0.02184897193\n"
         assert (tmp_path / "pagerank.output").read_bytes().startswith(top)
@@ -154,9 +154,8 @@ def test_a_fixed_count_outlasts_convergence(rank, capsys):
 
 
 def test_a_threshold_below_rounding_error_is_refused(rank):
-    links = np.random.default_rng(0).integers(0, 2000, (20000, 2))
-    with pytest.raises(pagerank.Failure, match="out of reach"):
-        rank(range(2000), links, 1e-300, "--dangling", "drop", "--damping", 0.99)
+    with pytest.raises(pagerank.Failure, match="out of reach"):  # the last bit flips for ever
+        rank("abcd", ["db", "ab", "bd", "ba"], 1e-300)
 
 
 def test_undamped_scores_that_swing_for_ever_are_refused(rank):

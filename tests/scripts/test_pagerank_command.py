@@ -42,7 +42,7 @@ def test_ranks_and_sums_up():
     done = run("urls links 1 --iterations 200")
     assert (done.returncode, done.stdout) == (0, b"")
     assert Path("pagerank.output").read_bytes() == RANKED
-    summary = b"2 pages, 1 links (0 more dropped), 200 iterations, sum 1.000; "
+    summary = b"2 pages, 1 links, 0 links dropped, 200 iterations, sum 1.000; "
     assert done.stderr == summary + b"pagerank.output begins:\n" + RANKED
 
 

@@ -24,7 +24,7 @@ LINKS = [(source, target) for source in range(len(URLS)) for target in range(len
 FORMS = [
     *["{} {}", "{}\t{}", "{}   {}", "  {} \t {} ", "{},{}", "{}, {}", "{} , {}", "{};{}", "{}|{}"],
     *["{} -> {}", "({}, {})", "({},{})", "({} {})", "[{}, {}],", '"{}","{}"', '"{}" "{}"'],
-    *["({!r}, {!r})", "(u{!r}, u{!r})", '{} "{}"', "{} ,{}"],
+    *["({!r}, {!r})", "(u{!r}, u{!r})", '{} "{}"', "{} ,{}", "{},{},", "{};{};;"],
 ]
 SAVES = {
     "CRLF": lambda text: text.replace("\n", "\r\n"),
@@ -72,7 +72,7 @@ def test_every_way_of_saving_a_file(read, monkeypatch, capsys, save, block):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_link_with_an_unlisted_end_is_dropped_in_any_form(read, form):
-    lines = [form.format(*ends) for ends in ["ab", "ah", "ax", "xa", "xy", "Ab"]]
+    lines = [",", ";;"] + [form.format(*ends) for ends in ["ab", "ah", "ax", "xa", "xy", "Ab"]]
     assert read("a\nb", "\n".join(lines)) == (["a", "b"], [(0, 1)], 5)
 
 
@@ -104,7 +104,7 @@ def test_stray_lines_are_skipped_and_counted(read, monkeypatch, capsys, block):
 
 
 def test_a_file_of_mostly_other_lines_is_refused(read):
-    with pytest.raises(pagerank.Failure, match="aren't a pair: 20, first at line 2; write each"):
+    with pytest.raises(pagerank.Failure, match="aren't a pair: 20, first at line 2; LINKS needs"):
         read("a\nb", "a b\n" + "b a 0.5\n" * 20)
 
 
