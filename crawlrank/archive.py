@@ -1,14 +1,14 @@
 """What each WARC record says about a URL: a page, a redirect, a failure or something else."""
 
-import io
 import re
 import sys
+import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
-from fastwarc.stream_io import BrotliReader, ChunkedReader, GzipReader, ZstdReader
+import pyarrow as pa
 
 import crawler
 from crawlrank import storage
@@ -18,7 +18,8 @@ from crawlrank.records import HEAD_END, Damage, Record, fields_of, open_records
 MAX_BODY = 16 << 20
 # Interim replies, such as 103 Early Hints, may stand above the real one.
 STATUS = re.compile(rb"\s*(?:HTTP/\S+ +1\d\d.*\n(?:[^\r\n].*\n)*+\r?\n)*+HTTP/\S+ +(\d{3})")
-CHUNK_SIZE = re.compile(rb"[0-9A-Fa-f]+[ \t]*(;.*)?\r\n")
+CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9A-Fa-f]{1,15})[ \t]*(?:;.*)?\r?\n")
+ARROW_CODECS = {"br": "brotli", "zstd": "zstd"}
 FETCH_ERROR = re.compile(rb"^fetch-error:[ \t]*([^\r\n]*)", re.MULTILINE)
 REDIRECTS = (301, 302, 303, 307, 308)
 
@@ -137,8 +138,8 @@ def is_from_cdn(headers: dict[str, str]) -> bool:
 
 def decoded_body(headers: dict[str, str], body: bytes) -> bytes:
     """Undo chunking and compression. Many archives have done so already, and left the header."""
-    if "chunked" in headers.get("transfer-encoding", "").lower() and CHUNK_SIZE.match(body):
-        body = read_through(ChunkedReader(io.BytesIO(body)))
+    if "chunked" in headers.get("transfer-encoding", "").lower():
+        body = unchunked(body)
     for coding in reversed(headers.get("content-encoding", "").lower().split(",")):
         body = decompressed(coding.strip(), body)
     if len(body) > MAX_BODY:
@@ -146,27 +147,26 @@ def decoded_body(headers: dict[str, str], body: bytes) -> bytes:
     return body
 
 
+def unchunked(body: bytes) -> bytes:
+    chunks, position = [], 0
+    while (line := CHUNK_SIZE.match(body, position)) and (size := int(line[1], 16)):
+        position = line.end() + size
+        chunks.append(body[line.end() : position])
+    return b"".join(chunks) if line or chunks else body
+
+
 def decompressed(coding: str, body: bytes) -> bytes:
-    if not coding or body[:64].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+    """At most a byte over MAX_BODY."""
+    if not coding or body[:64].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<") or not body:
         return body
-    if coding in ("gzip", "x-gzip") and body.startswith(b"\x1f\x8b"):
-        return read_through(GzipReader(io.BytesIO(body)))
-    if coding == "deflate":
-        return read_through(GzipReader(io.BytesIO(body), zlib=True))
-    if coding == "br":
-        return read_through(BrotliReader(io.BytesIO(body)))
-    if coding == "zstd":
-        return read_through(ZstdReader(io.BytesIO(body)))
-    return body
-
-
-def read_through(reader: BrotliReader | ChunkedReader | GzipReader | ZstdReader) -> bytes:
-    """As much as can be decoded, since archives cut long bodies short, up to just over MAX_BODY."""
-    body = bytearray()
     try:
-        while len(body) <= MAX_BODY and (piece := reader.read(1 << 12)):
-            body += piece
-    except OSError:
-        if not body:
-            raise BadBody("undecodable body") from None
-    return bytes(body)
+        if coding in ("gzip", "x-gzip") and body.startswith(b"\x1f\x8b"):
+            return zlib.decompressobj(31).decompress(body, MAX_BODY + 1)
+        if coding == "deflate":  # servers send it both with zlib's header and without
+            return zlib.decompressobj(15 if body[0] & 15 == 8 else -15).decompress(body, MAX_BODY + 1)
+        if coding in ARROW_CODECS:
+            stream = pa.CompressedInputStream(pa.BufferReader(body), ARROW_CODECS[coding])
+            return bytes(stream.read(MAX_BODY + 1))
+    except (OSError, zlib.error):
+        raise BadBody("undecodable body") from None
+    return body

@@ -68,7 +68,8 @@ def links_and_metas(nodes: list[LexborNode], url: str) -> tuple[list[str], dict[
             metas.setdefault(name, content)
             href = crawler.refresh_target(content) if name == "refresh" else None
         else:
-            href = attributes.get("src" if tag == "frame" else "href")
+            name = "src" if tag == "frame" else "href"
+            href = attributes.get(name) or ("" if name in attributes else None)
         if href is not None:
             (bases if tag == "base" else hrefs).append(href)
     base = (bases and crawler.resolve(bases[0], url)) or url

@@ -1,0 +1,81 @@
+"""Running the commands, and an oracle that shares no code with the index."""
+
+import subprocess
+import sys
+import unicodedata
+from itertools import groupby
+from pathlib import Path
+
+from crawlrank import Corpus
+from crawlrank.build.job import build
+from crawlrank.build.sources import warc_files
+from crawlrank.build.stopwords import ENGLISH
+from crawlrank.pool import Pool
+from tests.warcs import write_warc
+
+ROOT = Path(__file__).parents[2]
+COMMAND = [sys.executable, "-m", "crawlrank"]
+
+
+def crawlrank(*arguments, **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": ROOT, **options}
+    return subprocess.run([*COMMAND, *map(str, arguments)], text=True, timeout=300, **options)
+
+
+def assert_refused(done, status, *phrases):
+    assert done.returncode == status, done.stderr
+    assert done.stderr.count("\n") == 1, done.stderr
+    for phrase in phrases:
+        assert phrase in done.stderr
+
+
+def build_from(sources, output, engine=None, stopwords=None):
+    """The corpus and the build's notices. One slot keeps every task in this process."""
+    files = warc_files([str(source) for source in sources], "", None)
+    stopwords = ENGLISH.split() if stopwords is None else stopwords
+    _, notices = build(engine or Pool(1), files, str(output), 30, stopwords, lambda _: None)
+    return Corpus(output), notices
+
+
+def corpus_of(folder, records, **options):
+    return build_from([write_warc(folder / "a.warc.gz", records)], folder / "corpus", **options)[0]
+
+
+def pages(corpus):
+    return [corpus.page(number) for number in range(len(corpus))]
+
+
+def urls(hits):
+    return [hit.url for hit in hits]
+
+
+def edges(corpus):
+    return {(hit.url, corpus.page(n).url) for hit in pages(corpus) for n in hit.links_out}
+
+
+def problems(corpus, kind):
+    return [
+        (found.url, found.status, found.detail, [corpus.page(n).url for n in found.holders])
+        for found in corpus.problems(kind, top=10**6)
+    ]
+
+
+def everything(corpus):
+    """All that a reader can see of a corpus, but for its index."""
+    rows = [
+        (hit.url, hit.rank, hit.title, hit.text, list(hit.links_in), list(hit.links_out))
+        for hit in pages(corpus)
+    ]
+    return rows, corpus.manifest.changes, problems(corpus, "broken"), problems(corpus, "redirects")
+
+
+def plain_words(text):
+    """Runs of letters, marks and digits, without case. Good for scripts that use spaces."""
+
+    def is_in_word(character):
+        category = unicodedata.category(character)
+        return category[0] in "LM" or category in ("Nd", "Nl")
+
+    visible = (c for c in text if unicodedata.category(c) != "Cf" or c == "\u200b")
+    runs = ("".join(run) for is_word, run in groupby(visible, is_in_word) if is_word)
+    return {unicodedata.normalize("NFKC", run).casefold() for run in runs}
