@@ -59,8 +59,9 @@ class Engine(Protocol):
         scatter: Callable[[Item], Iterable[tuple[int, pa.Table]]],
         items: Iterable[Item],
         gather: Callable[[int, list[pa.Table]], Part],
+        keys: int,
     ) -> AbstractContextManager[Held[Part]]:
-        """Keep what `shuffle` would have returned in the workers."""
+        """Keep `gather(key, tables)` in the workers for each key below `keys`, yielded or not."""
 
 
 def add_spark_option(parser: argparse.ArgumentParser) -> None:

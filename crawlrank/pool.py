@@ -6,7 +6,6 @@ item runs in the caller's process.
 
 import os
 import tempfile
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,10 +16,11 @@ from typing import Any
 import pyarrow as pa
 
 from crawlrank import workers
+from crawlrank.errors import Failure
 
 Scatter = Callable[[Any], Iterable[tuple[int, pa.Table]]]
 Gather = Callable[[int, list[pa.Table]], Any]
-Spilled = tuple[int, list[tuple[str, int]]]  # a key, and the file and offset of each of its tables
+Place = tuple[str, int]  # the file and offset of a spilled table
 
 
 def core_count() -> int:
@@ -78,8 +78,8 @@ class Pool:
             yield from answers_in_order(lines, items)
 
     def shuffle(self, scatter: Scatter, items: Iterable[Any], gather: Gather) -> list[Any]:
-        with self.spilled(scatter, items) as keys:
-            return list(self.map(partial(gather_spilled, gather), keys))
+        with self.spilled(scatter, items) as places:
+            return list(self.map(partial(gather_spilled, gather), sorted(places.items())))
 
     @contextmanager
     def hold(
@@ -95,24 +95,23 @@ class Pool:
 
     @contextmanager
     def hold_shuffled(
-        self, scatter: Scatter, items: Iterable[Any], gather: Gather
+        self, scatter: Scatter, items: Iterable[Any], gather: Gather, keys: int
     ) -> Iterator[HeldHere | HeldByWorkers]:
-        with (
-            self.spilled(scatter, items) as keys,
-            self.hold(partial(gather_spilled, gather), keys) as held,
-        ):
-            yield held
+        with self.spilled(scatter, items) as places:
+            partitions = [(key, places.get(key, [])) for key in range(keys)]
+            with self.hold(partial(gather_spilled, gather), partitions) as held:
+                yield held
 
     @contextmanager
-    def spilled(self, scatter: Scatter, items: Iterable[Any]) -> Iterator[list[Spilled]]:
+    def spilled(self, scatter: Scatter, items: Iterable[Any]) -> Iterator[dict[int, list[Place]]]:
         """Scatter the items into temporary files, and tell where each key's tables lie."""
         with tempfile.TemporaryDirectory(prefix="crawlrank-") as folder:
             tasks = [(item, f"{folder}/{number}") for number, item in enumerate(items)]
-            places = defaultdict(list)
+            places: dict[int, list[Place]] = {}
             for written in self.map(partial(spill, scatter), tasks):
                 for key, place in written:
-                    places[key].append(place)
-            yield sorted(places.items())
+                    places.setdefault(key, []).append(place)
+            yield places
 
 
 def answers_in_order(lines: list[Connection], questions: list[Any]) -> Iterator[Any]:
@@ -137,19 +136,25 @@ def answers_in_order(lines: list[Connection], questions: list[Any]) -> Iterator[
         yield answers.pop(number)
 
 
-def spill(scatter: Scatter, task: tuple[Any, str]) -> list[tuple[int, tuple[str, int]]]:
-    """Write an item's tables one after another; return each one's key, file and offset."""
+def spill(scatter: Scatter, task: tuple[Any, str]) -> list[tuple[int, Place]]:
+    """Write an item's tables one after another; return each one's key and place."""
     item, path = task
     written = []
     with pa.OSFile(path, "wb") as file:
         for key, table in scatter(item):
             written.append((int(key), (path, file.tell())))
-            with pa.ipc.new_stream(file, table.schema) as stream:
-                stream.write_table(table)
+            try:
+                with pa.ipc.new_stream(file, table.schema) as stream:
+                    stream.write_table(table)
+            except OSError as error:
+                raise Failure(
+                    f"can't write to {tempfile.gettempdir()}: {os.strerror(error.errno or 0)}; "
+                    "make room there, or set TMPDIR to a folder that has more"
+                ) from None
     return written
 
 
-def gather_spilled(gather: Gather, spilled: Spilled) -> Any:
+def gather_spilled(gather: Gather, spilled: tuple[int, list[Place]]) -> Any:
     key, places = spilled
     return gather(key, [read_spilled(*place) for place in places])
 

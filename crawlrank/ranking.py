@@ -17,10 +17,12 @@ from numpy.typing import NDArray
 import pagerank
 from crawlrank.engine import Engine
 from crawlrank.errors import Failure
+from crawlrank.tables import by_key
 from pagerank import Floats, Ints
 
 PAGES_PER_PARTITION = 100_000
 MAX_PAGES = 200_000_000  # each round's scores must fit in one 2 GiB array of Spark's JVM
+LINKS = pa.schema({"source": pa.int32(), "target": pa.int32()})
 
 Item = TypeVar("Item")
 Links = Iterable[tuple[Ints, Ints]]  # batches of (sources, targets)
@@ -58,12 +60,12 @@ def rank(
         raise Failure(f"{pages:,} pages are too many to rank; the limit is {MAX_PAGES:,}")
     count = partition_count(pages, engine.slots)
     scatter = partial(scatter_links, read_links, count)
-    with engine.hold_shuffled(scatter, items, partial(partition, pages, count)) as held:
+    with engine.hold_shuffled(scatter, items, partial(partition, pages, count), count) as held:
 
         def gather(shares: Floats) -> Floats:
-            return interleaved(held.map(inflow, shares), pages, np.float64)
+            return interleaved(held.map(inflow, shares))
 
-        outlinks = interleaved(held.map(outlinks_of, None), pages, np.int64)
+        outlinks = interleaved(held.map(outlinks_of, None)).astype(np.int64)
         scores, changes = start, []
         for _ in range(iterations):
             old, scores = scores, pagerank.step(scores, outlinks, gather, damping, spread)
@@ -81,25 +83,18 @@ def scatter_links(
     read_links: Callable[[Item], Links], count: int, item: Item
 ) -> Iterator[tuple[int, pa.Table]]:
     """Send each link to the partitions of both its ends: one sums over it, the other counts it."""
-    nothing = np.empty(0, np.int32)
-    for key in range(count):  # so that a partition without links exists too
-        yield key, pa.table({"source": nothing, "target": nothing})
     for sources, targets in read_links(item):
-        sources, targets = sources.astype(np.int32), targets.astype(np.int32)
-        links = pa.table({"source": sources, "target": targets})
+        links = pa.table({"source": sources, "target": targets}, schema=LINKS)
         if count == 1:
             yield 0, links
             continue
-        for keys in (sources % count, targets % count):
-            order = np.argsort(keys.astype(np.min_scalar_type(count)), kind="stable")
-            grouped, first = links.take(order), 0
-            for key, size in enumerate(np.bincount(keys).tolist()):
-                yield key, grouped.slice(first, size)
-                first += size
+        leaves, enters = sources % count, targets % count
+        yield from by_key(links, leaves)
+        yield from by_key(links, np.where(enters == leaves, -1, enters))
 
 
 def partition(pages: int, count: int, key: int, tables: list[pa.Table]) -> Partition:
-    links = pa.concat_tables(tables)
+    links = pa.concat_tables([LINKS.empty_table(), *tables])
     sources, targets = links["source"].to_numpy(), links["target"].to_numpy()
     size = len(range(key, pages, count))
 
@@ -120,9 +115,9 @@ def outlinks_of(part: Partition, _: None) -> Ints:
     return part.outlinks
 
 
-def interleaved(parts: list[Any], pages: int, dtype: type[np.number]) -> NDArray[Any]:
+def interleaved(parts: list[NDArray[Any]]) -> NDArray[Any]:
     """The partitions' values, by page number."""
-    values = np.zeros(pages, dtype)
+    values = np.empty(sum(map(len, parts)), parts[0].dtype)
     for key, part in enumerate(parts):
         values[key :: len(parts)] = part
     return values

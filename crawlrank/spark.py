@@ -7,12 +7,13 @@ import traceback
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
+from py4j.protocol import Py4JError
 from pyspark import RDD, Broadcast, SparkContext, StorageLevel
 
 from crawlrank.errors import Failure
@@ -24,6 +25,8 @@ Numbered = tuple[int, Any]  # every record carries its place in the results
 
 TASKS_PER_SLOT = 8  # enough to even out a shuffle's unequal keys
 PATIENCE_SECONDS = 30
+NO_EXECUTORS = "Spark is waiting for executors; if none come, check the cluster's workers and queue"
+WIPE = "\r\x1b[K"  # clears a terminal's line
 
 
 @contextmanager
@@ -41,8 +44,9 @@ class Spark:
     waiter: ThreadPoolExecutor  # waits for jobs, since py4j's calls don't take Ctrl-C well
     label: str = field(default_factory=lambda: uuid.uuid4().hex)  # marks our errors among Spark's
 
-    @cached_property
+    @property
     def slots(self) -> int:
+        """Asked anew each time, for executors come and go."""
         return self.context.defaultParallelism
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
@@ -51,7 +55,8 @@ class Spark:
     def shuffle(self, scatter: Scatter, items: Iterable[Any], gather: Gather) -> list[Any]:
         items = list(items)
         tasks = max(self.slots, min(len(items), TASKS_PER_SLOT * self.slots))
-        return self.collect(self.shuffled(scatter, items, gather, tasks))
+        pieces = self.apply(partial(packed, scatter), self.spread(items))
+        return self.collect(self.apply(partial(unpacked, gather), pieces.groupByKey(tasks)))
 
     def hold(
         self, load: Callable[[Any], Any], items: Iterable[Any]
@@ -59,9 +64,11 @@ class Spark:
         return self.cached(self.apply(partial(call, load), self.spread(items)))
 
     def hold_shuffled(
-        self, scatter: Scatter, items: Iterable[Any], gather: Gather
+        self, scatter: Scatter, items: Iterable[Any], gather: Gather, keys: int
     ) -> AbstractContextManager["Cached"]:
-        return self.cached(self.shuffled(scatter, items, gather, self.slots))
+        pieces = self.apply(partial(packed, scatter), self.spread(items))
+        groups = pieces.partitionBy(keys, int).mapPartitionsWithIndex(as_one_group)
+        return self.cached(self.apply(partial(unpacked, gather), groups))
 
     def spread(self, items: Iterable[Any]) -> RDD[Numbered]:
         """A task for each item."""
@@ -72,12 +79,6 @@ class Spark:
         self, task: Callable[[int, Any], Iterable[Numbered]], records: RDD[Numbered]
     ) -> RDD[Numbered]:
         return records.flatMap(partial(guarded, self.label, task))
-
-    def shuffled(
-        self, scatter: Scatter, items: Iterable[Any], gather: Gather, tasks: int
-    ) -> RDD[Numbered]:
-        pieces = self.apply(partial(packed, scatter), self.spread(items))
-        return self.apply(partial(unpacked, gather), pieces.groupByKey(tasks))
 
     @contextmanager
     def cached(self, records: RDD[Numbered]) -> Iterator["Cached"]:
@@ -93,15 +94,20 @@ class Spark:
         return [result for _, result in sorted(job.result(), key=lambda record: record[0])]
 
     def watch(self, job: Future[Any]) -> None:
-        """Wait for a job, saying so once if the cluster gives it nothing to run on."""
-        if wait([job], PATIENCE_SECONDS).done:
-            return
-        if not self.context._jsc.sc().getExecutorIds().size():
-            print(
-                "Spark has no executors yet; if none come, check the cluster's workers and queue",
-                file=sys.stderr,
-            )
-        wait([job])
+        """Wait for a job. Show a terminal its progress, and say so if nothing runs for long."""
+        tracker, idle_seconds, line = self.context.statusTracker(), 0, ""
+        # If Spark has gone, the job's own error says why.
+        with suppress(Py4JError, ConnectionError):
+            while wait([job], timeout=1).not_done:
+                stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
+                idle_seconds = 0 if any(s.numActiveTasks for s in stages) else idle_seconds + 1
+                if idle_seconds == PATIENCE_SECONDS:
+                    print(NO_EXECUTORS, file=sys.stderr)
+                if stages and sys.stderr.isatty():
+                    line = f"Spark: {stages[0].numCompletedTasks:,} of {stages[0].numTasks:,} tasks"
+                    print(f"{WIPE}{line}\r", end="", file=sys.stderr, flush=True)
+        if line:
+            print(WIPE, end="", file=sys.stderr, flush=True)
 
 
 @dataclass(frozen=True)
@@ -136,6 +142,10 @@ def packed(scatter: Scatter, number: int, item: Any) -> Iterator[Numbered]:
         with pa.ipc.new_stream(sink, table.schema) as stream:
             stream.write_table(table)
         yield int(key), (number, turn, sink.getvalue().to_pybytes())
+
+
+def as_one_group(key: int, records: Iterable[Numbered]) -> Iterator[Numbered]:
+    yield key, [piece for _, piece in records]
 
 
 def unpacked(

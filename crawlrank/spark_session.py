@@ -14,7 +14,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkException
 from pyspark.java_gateway import launch_gateway
 
 from crawlrank.errors import Failure, Usage
@@ -25,14 +27,11 @@ MASTER = re.compile(
 )
 CONNECT_SECONDS = 5
 
-# All three give way to the user's own environment, spark-defaults.conf and spark-submit options.
-SETTINGS = {
-    "spark.ui.showConsoleProgress": "false",
-    # YARN's client would try a dead resource manager for hours.
-    "spark.hadoop.yarn.resourcemanager.connect.max-wait.ms": "4000",
-    "spark.hadoop.yarn.resourcemanager.connect.retry-interval.ms": "2000",
+# Both give way to the user's own environment, spark-defaults.conf and spark-submit options.
+LOCAL_SETTINGS = {
+    "spark.ui.enabled": "false",
+    "spark.python.unix.domain.socket.enabled": "true",  # TCP adds a 40 ms wait to each task
 }
-LOCAL_SETTINGS = {"spark.ui.enabled": "false"}
 LOCAL_ENVIRONMENT = {
     "SPARK_LOCAL_IP": "127.0.0.1",
     "PYSPARK_PYTHON": sys.executable,
@@ -44,47 +43,87 @@ LOCAL_ENVIRONMENT = {
 @contextmanager
 def spark_context(master: str) -> Iterator[SparkContext]:
     """A running Spark whose executors can import crawlrank and the two scripts."""
-    check_master(master)
+    if not MASTER.fullmatch(master):
+        raise Usage(f"{master!r} is no Spark master; give yarn, spark://HOST:7077 or 'local[*]'")
+    if master.startswith("spark://"):
+        check_reachable("the Spark master", master.removeprefix("spark://").split(","))
     # py4j logs a traceback for each error that it goes on to raise.
     logging.getLogger("py4j").setLevel(logging.CRITICAL)
     logging.getLogger().addHandler(logging.NullHandler())
     with ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="crawlrank-")))
-        # Spark takes over Ctrl-C, and puts files that it later deletes on the import path.
-        interrupt, import_path = signal.getsignal(signal.SIGINT), list(sys.path)
-        try:
-            gateway = cleanup.enter_context(java_gateway(master, folder / "log"))
-            context = SparkContext(conf=configuration(master, gateway), gateway=gateway)
+        with start_explained(master, folder / "log"), process_restored():
+            with interrupts_deferred():  # a JVM whose launch is cut short never ends
+                gateway = cleanup.enter_context(java_gateway(master, folder / "log"))
+            conf = configuration(master, gateway)
+            if master == "yarn":
+                check_reachable("YARN", resource_managers(conf, gateway))
+            context = SparkContext(conf=conf, gateway=gateway)
             cleanup.callback(context.stop)
             context.addPyFile(str(zipped_code(folder / "crawlrank.zip")))
-        except (Failure, OSError):
-            raise
-        except Exception as error:
-            cause = java_cause(str(error)) or java_cause(log_text(folder / "log")) or error
-            raise Failure(
-                f"Spark didn't start on {master}: {cause}; it needs Java 17 or 21, and "
-                "docs/spark.md has the set-up"
-            ) from None
-        finally:
-            signal.signal(signal.SIGINT, interrupt)
-            sys.path[:] = import_path
         yield context
 
 
-def check_master(master: str) -> None:
-    """Refuse at once what Spark would take a minute to give up on."""
-    if not MASTER.fullmatch(master):
-        raise Usage(f"{master!r} is no Spark master; give yarn, spark://HOST:7077 or 'local[*]'")
-    addresses = master.removeprefix("spark://").split(",")
-    if master.startswith("spark://") and not any(map(is_listening, addresses)):
-        raise Failure(f"can't reach the Spark master {master}; check its address and that it runs")
+@contextmanager
+def start_explained(master: str, log: Path) -> Iterator[None]:
+    try:
+        yield
+    except (Py4JError, PySparkException) as error:
+        cause = java_cause(str(error)) or java_cause(log.read_text(errors="replace"))
+        raise Failure(
+            f"Spark didn't start on {master}: {cause or 'Java ended early'}; it needs Java 17 or "
+            "21, and docs/spark.md has the set-up"
+        ) from None
+
+
+@contextmanager
+def process_restored() -> Iterator[None]:
+    """Spark takes over Ctrl-C, and puts files that it later deletes on the import path."""
+    interrupt, import_path = signal.getsignal(signal.SIGINT), list(sys.path)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, interrupt)
+        sys.path[:] = import_path
+
+
+@contextmanager
+def interrupts_deferred() -> Iterator[None]:
+    heard = []
+    before = signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+        if heard:
+            raise KeyboardInterrupt
+
+
+def check_reachable(name: str, addresses: list[str]) -> None:
+    """Refuse at once what Spark would go on trying for minutes."""
+    if not any(map(is_listening, addresses)):
+        places = " or ".join(addresses)
+        raise Failure(f"can't reach {name} at {places}; check the address, and that it runs")
+
+
+def resource_managers(conf: SparkConf, gateway: Any) -> list[str]:
+    """The addresses in YARN's configuration: one, or several for high availability."""
+    apache, prefix = gateway.jvm.org.apache, "yarn.resourcemanager"
+    hadoop = apache.spark.deploy.SparkHadoopUtil.get().newConfiguration(conf._jconf)
+    yarn = apache.hadoop.yarn.conf.YarnConfiguration(hadoop)
+    if not yarn.getBoolean(f"{prefix}.ha.enabled", False):
+        return [yarn.getTrimmed(f"{prefix}.address")]
+    return [
+        yarn.getTrimmed(f"{prefix}.address.{id}") or f"{yarn.get(f'{prefix}.hostname.{id}')}:8032"
+        for id in yarn.getTrimmedStrings(f"{prefix}.ha.rm-ids")
+    ]
 
 
 def is_listening(address: str) -> bool:
     host, _, port = address.rpartition(":")
     try:
         socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
-    except (OSError, OverflowError, UnicodeError):
+    except (OSError, OverflowError, ValueError):
         return False
     return True
 
@@ -121,8 +160,9 @@ def java_gateway(master: str, log: Path) -> Iterator[Any]:
 
 def configuration(master: str, gateway: Any) -> SparkConf:
     conf = SparkConf(_jvm=gateway.jvm).setMaster(master).setAppName("crawlrank")
-    for key, value in (SETTINGS | (LOCAL_SETTINGS if master.startswith("local") else {})).items():
-        conf.setIfMissing(key, value)
+    if master.startswith("local"):
+        for key, value in LOCAL_SETTINGS.items():
+            conf.setIfMissing(key, value)
     return conf
 
 
@@ -135,10 +175,6 @@ def zipped_code(path: Path) -> Path:
             if "__pycache__" not in file.parts:
                 archive.write(file, file.relative_to(package.parent))
     return path
-
-
-def log_text(log: Path) -> str:
-    return log.read_text(errors="replace") if log.exists() else ""
 
 
 def java_cause(text: str) -> str | None:

@@ -1,5 +1,6 @@
 """The table output(page_id, page_url, page_rank) in MySQL, MariaDB or SQLite."""
 
+import inspect
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+import pymysql
 import sqlalchemy as sa
 
 from crawlrank.errors import Failure, Usage
@@ -120,10 +122,12 @@ def parse_url(address: str) -> sa.URL:
 def open_database(url: sa.URL) -> sa.Engine:
     options: dict[str, Any] = {}
     if url.drivername != "sqlite":
+        if unknown := url.query.keys() - inspect.signature(pymysql.Connection).parameters.keys():
+            raise Usage(f"--db: PyMySQL has no option {min(unknown)}; leave it out")
         # Unless it is strict, a server cuts what doesn't fit and only warns.
         options["sql_mode"] = "STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION"
-        if password := url.password or os.environ.get("MYSQL_PWD"):
-            options["password"] = os.fsencode(password)  # PyMySQL would send a str as Latin-1
+        if password := url.password or url.query.get("password") or os.environ.get("MYSQL_PWD"):
+            options["password"] = os.fsencode(str(password))  # PyMySQL sends a str as Latin-1
     return sa.create_engine(url, connect_args=options, poolclass=sa.NullPool)
 
 

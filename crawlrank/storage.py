@@ -77,8 +77,8 @@ def connect(scheme: str, host: str) -> fs.FileSystem:
         return fs.HadoopFileSystem.from_uri(f"hdfs://{host or 'default'}")
     except OSError as error:
         raise Failure(
-            f"can't open hdfs://{host} ({error}); check the address, and set HADOOP_HOME and "
-            "CLASSPATH as docs/spark.md shows"
+            f"can't open hdfs://{host}: {str(error).splitlines()[0]}; check the address, and set "
+            "JAVA_HOME, HADOOP_HOME and CLASSPATH as docs/spark.md shows"
         ) from None
 
 
@@ -217,22 +217,26 @@ def remove(location: str) -> None:
 def publish(draft: str, folder: str, marker: str) -> None:
     """Put a finished folder in the place of another on the same filesystem.
 
-    Readers go by the file named `marker`, and never find it beside a mix of old and new. S3 can't
-    rename a folder, so there the old marker goes first and the new one comes last.
+    S3 can't rename, so there a reader may miss files for a while, but never finds old beside new.
+    The file named `marker` is always there, so the folder is known as ours even after a crash.
     """
     draft, folder = absolute(draft), absolute(folder)
     (filesystem, source), (_, target) = locate(draft), locate(folder)
     if filesystem.type_name == "s3":
+        for name in set(names(folder)) - {marker}:
+            remove(join(folder, name))
         below = [file.location.removeprefix(draft) for file in files(draft)]
-        remove(join(folder, marker))
-        remove(folder)
-        for name in sorted(below, key=lambda name: name == f"/{marker}"):
+        for name in sorted(below, key=lambda name: name != f"/{marker}"):
             filesystem.copy_file(source + name, target + name)
         remove(draft)
-    elif exists(folder):
-        old = draft_name()
-        filesystem.move(target, join(target.rpartition("/")[0], old))
+        return
+    old = f"{draft}.old"
+    remove(old)
+    try:
+        if exists(folder):
+            filesystem.move(target, f"{source}.old")
         filesystem.move(source, target)
-        remove(join(folder.rpartition("/")[0], old))
-    else:
-        filesystem.move(source, target)
+    finally:
+        if exists(old) and not exists(folder):
+            filesystem.move(f"{source}.old", target)
+    remove(old)

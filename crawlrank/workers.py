@@ -29,7 +29,7 @@ def started(jobs: list[Callable[[Any], Any]]) -> Iterator[list[Connection]]:
             ours, theirs = context.Pipe()
             cleanup.callback(ours.close)
             worker = context.Process(target=serve, args=(theirs, job), daemon=True)
-            with theirs, interrupts_deferred():
+            with theirs, interrupts_blocked():
                 worker.start()
                 cleanup.callback(worker.join)
                 cleanup.callback(worker.kill)
@@ -38,8 +38,8 @@ def started(jobs: list[Callable[[Any], Any]]) -> Iterator[list[Connection]]:
 
 
 @contextmanager
-def interrupts_deferred() -> Iterator[None]:
-    """Hold Ctrl-C back, so that a worker can't be hit before it has learned to ignore it."""
+def interrupts_blocked() -> Iterator[None]:
+    """A worker inherits this block, so Ctrl-C can't hit it before it has learned to ignore it."""
     if sys.platform == "win32":
         yield
         return

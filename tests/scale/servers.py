@@ -1,0 +1,108 @@
+"""Real MariaDB and S3 servers, on loopback only."""
+
+import getpass
+import json
+import os
+import shutil
+import subprocess
+from contextlib import contextmanager
+from unittest import mock
+
+import pymysql
+from pyarrow import fs
+
+from tests.scale.support import free_ports, wait_for
+
+MARIADBD = shutil.which("mariadbd", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
+WEED = shutil.which("weed")
+S3_KEY, S3_SECRET, S3_REGION = "tester", "tester-secret", "us-east-1"
+
+
+@contextmanager
+def running(command, folder, attempt, refusal):
+    """Run a server, and wait until `attempt()` no longer raises `refusal`."""
+    log = folder / "log"
+
+    def is_ready():
+        assert server.poll() is None, log.read_text()
+        try:
+            attempt()
+        except refusal:
+            return False
+        return True
+
+    with (
+        log.open("wb") as file,
+        subprocess.Popen(command, stdout=file, stderr=file, cwd=folder) as server,
+    ):
+        try:
+            wait_for(is_ready)
+            yield
+        finally:
+            server.kill()
+
+
+def connect(port, database=None):
+    return pymysql.connect(
+        host="127.0.0.1", port=port, user="root", database=database, autocommit=True
+    )
+
+
+@contextmanager
+def mariadb(folder):
+    """The port of a new server, set up as laxly as old ones are: Latin-1, and no strict mode."""
+    [port] = free_ports(1)
+    common = ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
+    install = ["mariadb-install-db", *common, "--auth-root-authentication-method=normal"]
+    subprocess.run(
+        [*install, "--skip-test-db", "--skip-name-resolve"], check=True, capture_output=True
+    )
+    command = [MARIADBD, *common, "--bind-address=127.0.0.1", f"--port={port}", "--socket=socket"]
+    command += ["--skip-name-resolve", "--sql-mode=", "--character-set-server=latin1"]
+    with running(command, folder, lambda: connect(port).close(), pymysql.OperationalError):
+        yield port
+
+
+@contextmanager
+def seaweedfs(folder):
+    """A new server that has `bucket`. Meanwhile the environment leads S3 clients only to it."""
+    options = [
+        f"{part}.port{kind}"
+        for part in ("master", "volume", "filer", "s3")
+        for kind in ("", ".grpc")
+    ]
+    ports = dict(zip(options, free_ports(len(options)), strict=True))
+    credentials = [{"accessKey": S3_KEY, "secretKey": S3_SECRET}]
+    tester = {
+        "name": "tester",
+        "credentials": credentials,
+        "actions": ["Admin", "Read", "Write", "List"],
+    }
+    (folder / "s3.json").write_text(json.dumps({"identities": [tester]}))
+    command = [WEED, "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"]
+    command += ["-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.minFreeSpace=0"]
+    command += ["-volume.max=64", "-s3", "-s3.config=s3.json", "-s3.port.iceberg=0"]
+    command += ["-s3.localSocket=s3.socket", "-filer.localSocket=filer.socket"]
+    command += [f"-{option}={port}" for option, port in ports.items()]
+    endpoint = f"http://127.0.0.1:{ports['s3.port']}"
+    variables = {
+        "AWS_ENDPOINT_URL": endpoint,
+        "AWS_ENDPOINT_URL_S3": endpoint,
+        "AWS_ACCESS_KEY_ID": S3_KEY,
+        "AWS_SECRET_ACCESS_KEY": S3_SECRET,
+        "AWS_DEFAULT_REGION": S3_REGION,
+        "AWS_REGION": S3_REGION,
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    }
+
+    def make_bucket():
+        client = fs.S3FileSystem(
+            endpoint_override=endpoint, region=S3_REGION, allow_bucket_creation=True
+        )
+        client.create_dir("bucket")
+        client.open_output_stream("bucket/ready").close()
+
+    with mock.patch.dict(os.environ, variables), running(command, folder, make_bucket, OSError):
+        yield
