@@ -1,0 +1,42 @@
+"""Serve a corpus as a small site: search, why each page ranks where it does, and broken links.
+
+crawlrank serve site.corpus --port 8000
+"""
+
+import argparse
+import sys
+
+from crawlrank.errors import Usage
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("corpus", metavar="CORPUS", help="a folder made by `crawlrank build`")
+    parser.add_argument(
+        "--port", type=int, default=8000, metavar="P", help="default: 8000; 0 takes any free port"
+    )
+    parser.add_argument(
+        "--host",
+        default="127.0.0.1",
+        metavar="ADDRESS",
+        help="where to listen (default: 127.0.0.1, which only this machine can reach)",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    if not 0 <= args.port <= 65535:
+        raise Usage("--port must be from 0 to 65535")
+    if not args.corpus or not args.host:  # to a socket, an empty host means every address
+        raise Usage("CORPUS or --host is empty; give a value")
+
+    from crawlrank.web import server
+    from crawlrank.web.app import create_app
+    from crawlrank.web.live import LiveCorpus
+
+    server.raise_open_file_limit()
+    live = LiveCorpus(args.corpus)
+    with server.listen(args.host, args.port) as listener:
+        address, port = listener.getsockname()[:2]
+        app = create_app(live, server.allowed_hosts(args.host, address))
+        url = f"http://{server.bracketed(address)}:{port}/"
+        print(f"Serving {args.corpus} at {url} (Ctrl-C stops it)", file=sys.stderr, flush=True)
+        server.serve(app, listener)

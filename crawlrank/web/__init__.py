@@ -1,0 +1,1 @@
+"""The site that `crawlrank serve` shows. See docs/serve.md."""
