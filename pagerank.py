@@ -15,10 +15,11 @@ from functools import partial
 from itertools import count, islice, pairwise
 from pathlib import Path
 from threading import Lock, Thread
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
-if __name__ == "__main__":  # nothing here uses BLAS, whose idle threads would spin on our cores
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+if __name__ == "__main__":  # importing numpy is half of a small run, so make it cheaper
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin on our cores
+    gc.disable()  # nothing here makes reference cycles
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +27,7 @@ from numpy.typing import NDArray
 DAMPING = 0.85
 INITIAL_SCORE = 0.25
 PATIENCE = 100  # iterations without progress, after which a threshold is out of reach
-BLOCK_BYTES, BAND_LINKS = 1 << 21, 1 << 18  # work comes in pieces that fit the processor's cache
+BLOCK_BYTES, BAND_LINKS = 1_500_000, 250_000  # work comes in pieces that stay in the CPU cache
 KEY_BYTES = 256  # longer names are rare, and are looked up one at a time
 MAX_CUTS = 100  # a line with more separators is no pair, so that none takes quadratic time
 UNLISTED, BLANK, NO_PAIR = -1, -2, -3  # these stand where a line has no page number to give
@@ -38,7 +39,6 @@ BRACKETED, QUOTED = re.compile(rb"[(\[](.*)[)\]],?"), re.compile(rb"u?(['\"])(.*
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
 Update = Callable[[Floats], Floats]  # from one number a page to another
-Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
@@ -118,13 +118,13 @@ def inflow(matrix: Transition, shares: Floats, threads: bool = False) -> Floats:
 # That is all of PageRank. The rest reads two files, fast and as people save them, and writes one.
 
 
-def threaded_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def threaded_map(function: Callable[[Any], Result], items: Iterable[Any]) -> list[Result]:
     """Map on two cores. Unlike a pool's, each thread draws its own item, so has it in cache."""
     jobs, turn = enumerate(items), Lock()
     results: dict[int, Result] = {}
     errors: list[BaseException] = []
 
-    def next_job() -> tuple[int, Item] | None:
+    def next_job() -> tuple[int, Any] | None:
         with turn:
             return None if errors else next(jobs, None)
 
@@ -348,7 +348,7 @@ def rank_files(args: argparse.Namespace) -> None:
     lines = [lines[page] for page in falling_order(printed).tolist()]
     try:
         with replacing(args.output) as file:
-            file.writelines(lines)
+            file.write(b"".join(lines))
     except OSError as error:
         raise Failure(f"can't write {args.output}: {error.strerror}; change --output") from None
     if not args.quiet:
