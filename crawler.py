@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 import codecs
+import gc
 import http.client
 import logging
 import os
@@ -84,10 +85,10 @@ class Visit:
 # ---- The crawl ----
 
 
-def breadth_first(seeds: list[str], limit: int, graph: Graph, web: Web) -> Iterator[Visit]:
+def breadth_first(graph: Graph, limit: int, web: Web) -> Iterator[Visit]:
     """Add pages to the graph, nearest the seeds first, yielding each visit in its turn."""
-    queue = deque(seeds)
-    visited = set(seeds)
+    queue = deque(graph.seeds)
+    visited = set(graph.seeds)
     with closing(Lookahead(web)) as ahead:
         while queue and len(graph.pages) < limit:
             ahead.start(queue, limit - len(graph.pages))
@@ -107,6 +108,7 @@ def breadth_first(seeds: list[str], limit: int, graph: Graph, web: Web) -> Itera
 class Graph:
     """What the crawl has found so far."""
 
+    seeds: list[str]
     pages: dict[str, list[str]] = field(default_factory=dict)  # each page's links, in crawl order
     names: dict[str, str] = field(default_factory=dict)  # identity -> the URL it is listed under
     skipped: dict[str, Skip] = field(default_factory=dict)
@@ -114,6 +116,8 @@ class Graph:
     def add(self, visit: Visit) -> bool:
         """Record a visit, and tell whether it found a new page."""
         url, keys = visit.hops[0], [identity(hop) for hop in visit.hops]
+        if keys[-1] == keys[0]:  # a detour, as for a cookie, that other pages may take too
+            keys = keys[:1]
         name = next((self.names[key] for key in keys if key in self.names), url)
         if name == url and visit.skip:
             self.skipped[url] = visit.skip
@@ -124,10 +128,10 @@ class Graph:
             self.pages[url] = visit.links
         return name == url
 
-    def links(self, seeds: list[str]) -> Iterator[tuple[str, list[str]]]:
+    def links(self) -> Iterator[tuple[str, list[str]]]:
         """Each page with its distinct targets, under their listed URLs or else as first queued."""
         names = dict(self.names)
-        queued = dict.fromkeys(chain(seeds, *self.pages.values()))
+        queued = dict.fromkeys(chain(self.seeds, *self.pages.values()))
         alive = (url for url in queued if url not in self.skipped or identity(url) in self.names)
         name = {url: names.setdefault(identity(url), url) for url in alive}
         for source, links in self.pages.items():
@@ -339,11 +343,11 @@ def read_tags(tags: list[str]) -> list[tuple[str, str | None]]:
 
 def tidied(tag: str) -> str:
     """The tag in a plain form, since html.parser reads stray markup unlike a browser."""
-    name = re.findall("/?[a-z]+", tag[:10].lower())[0]
+    name: str = re.findall("/?[a-z]+", tag[:10].lower())[0]
     tidy = "<" + name.replace("/", "end-")
     for key, *quotings in KEY_VALUE.findall(tag, 1 + len(name)):
         if key.lower() in ("href", "src", "http-equiv", "content"):
-            value = "".join(quotings)[: 4 * MAX_URL]
+            value = "".join(quotings)
             # In an attribute, `&copy;` is an entity but `&copy=2` is text.
             value = AMPERSAND.sub(lambda m: m[0] if m[1] in ENTITIES else "&amp;" + m[0][1:], value)
             tidy += ' {}="{}"'.format(key, value.replace('"', "&quot;").replace("\0", "\ufffd"))
@@ -368,8 +372,9 @@ def resolve_all(hrefs: Iterable[str], base: str) -> list[str]:
     scheme, host, path, _ = parts(base)
     folder = f"{scheme}://{host}{path.rpartition('/')[0]}/" if host else ""
     # An href with a path means the same all over its folder, so neighbours share the answer.
-    distinct = (href for href in dict.fromkeys(hrefs) if len(href) <= 2 * MAX_URL)
-    links = (page_link(href, folder if HAS_PATH.match(href) else base) for href in distinct)
+    distinct = dict.fromkeys(href[: href.find("#") + 1] or href for href in hrefs)
+    short = (href for href in distinct if len(href) <= 2 * MAX_URL)
+    links = (page_link(href, folder if HAS_PATH.match(href) else base) for href in short)
     return list(filter(None, dict.fromkeys(links)))
 
 
@@ -391,7 +396,8 @@ class Robots:
 
     def allows(self, url: str) -> bool:
         path = normal_escapes(path_and_query(url)).replace("*", "%2A").replace("$", "%24") + "$"
-        return next((allow for allow, pieces in self.rules if fits(pieces, path)), True)
+        verdicts = (allow for allow, pieces in self.rules if fits(pieces, path))
+        return path == "/robots.txt$" or next(verdicts, True)
 
 
 def fits(pieces: list[str], path: str) -> bool:
@@ -454,26 +460,6 @@ class TimedResponse(http.client.HTTPResponse):
         vars(self.fp.raw)["readinto"] = read_in_time
 
 
-def connections(site: str, size: int) -> Any:
-    """requests' connection pool for a site, with the proxy and CA that the environment names.
-
-    A Session would look those up for every request, send .netrc, and share cookies among pages.
-    """
-    found = requests.Session().merge_environment_settings(site, {}, True, True, None)
-    ca = (os.environ.get("SSL_CERT_FILE") or True) if found["verify"] is True else found["verify"]
-    adapter = requests.adapters.HTTPAdapter(pool_maxsize=size)
-    pool: Any = adapter.get_connection_with_tls_context(prepared(site), ca, found["proxies"])
-    adapter.cert_verify(pool, site, ca, None)
-    pool.ConnectionCls = type("Timed", (pool.ConnectionCls,), {"response_class": TimedResponse})
-    return pool
-
-
-def prepared(url: str) -> requests.PreparedRequest:
-    request = requests.PreparedRequest()
-    request.url, request.headers = url, requests.structures.CaseInsensitiveDict()
-    return request
-
-
 @dataclass(frozen=True)
 class Reply:
     status: int
@@ -505,7 +491,7 @@ class Web:
     def __init__(self, seeds: list[str], options: argparse.Namespace) -> None:
         self.options = options
         self.domains = sorted(set(options.domain or chain(*map(default_domains, seeds))))
-        self.pools = lru_cache(64)(lambda site: connections(site, options.workers))
+        self.pools = lru_cache(32)(self.connections)
         self.hosts = defaultdict[str, Host](lambda: Host(options.delay or 0))
         self.robots = cache(self.read_robots)
         self.robots_locks = defaultdict[str, threading.Lock](threading.Lock)
@@ -541,8 +527,10 @@ class Web:
                 raise Skip("not HTML" if reply.status == 200 else f"HTTP {reply.status}")
         except Skip as skip:
             return Visit(hops, [], replace(skip))  # a copy, as the traceback would keep the reply
-        links = find_links(decode(reply.body, reply.headers["content-type"]), hops[-1])
-        return Visit(hops, list(filter(self.wanted, links)))
+        return Visit(hops, self.links(reply.body, reply.headers["content-type"], hops[-1]))
+
+    def links(self, body: bytes, content_type: str, url: str) -> list[str]:
+        return list(filter(self.wanted, find_links(decode(body, content_type), url)))
 
     def ban(self, url: str) -> Skip | None:
         """Why robots.txt keeps us from the URL."""
@@ -551,9 +539,7 @@ class Web:
         with self.robots_locks[origin(url)]:
             robots = self.robots(f"{origin(url)}/robots.txt")
         if isinstance(robots, Skip):
-            return replace(
-                robots, reason=f"robots.txt unreadable, so all is banned: {robots.reason}"
-            )
+            return replace(robots, reason=f"can't read robots.txt ({robots.reason})")
         return None if robots.allows(url) else Skip("disallowed by robots.txt", IGNORE_ROBOTS)
 
     def read_robots(self, url: str) -> Robots | Skip:
@@ -574,29 +560,25 @@ class Web:
         if self.options.delay is None and robots.delay > pace.delay:
             pace.delay = robots.delay
             pace.rest(robots.delay)
-            log.info(
-                f"{host} sets a Crawl-delay of {robots.delay:g} s a page; --delay overrides it"
-            )
+            log.info(f"{host}: slow, for its Crawl-delay of {pace.delay:g} s; --delay overrides it")
         return robots
 
     def get(self, url: str, cookies: RequestsCookieJar, any_type: bool = False) -> Reply:
         """One URL's reply, at its host's pace and with retries."""
-        host = self.hosts[parts(url)[1]]
+        host, pauses = self.hosts[parts(url)[1]], iter(RETRY_PAUSES)
         with ExitStack() as held:
-            for pause in RETRY_PAUSES:
+            while True:
                 host.wait()
                 try:
-                    return self.request(url, cookies, any_type)
+                    return unless_busy(self.request(url, cookies, any_type))
                 except Skip as skip:
-                    if not skip.unreachable:
-                        raise
-                    if skip.rest is None:
-                        time.sleep(pause)
-                    else:  # the whole host rests, and then this URL goes first
+                    pause = next(pauses, 0)
+                    if skip.rest is not None:  # the whole host rests, and then this URL goes first
                         host.rest(max(pause, min(skip.rest, MAX_RETRY_AFTER)))
                         held.enter_context(host.turn)
-            host.wait()
-            return self.request(url, cookies, any_type)
+                    if not (skip.unreachable and pause):
+                        raise
+                    time.sleep(pause if skip.rest is None else 0)
 
     def request(self, url: str, cookies: RequestsCookieJar, any_type: bool) -> Reply:
         """One try. The body is downloaded only if it is a page's, or if `any_type`."""
@@ -614,16 +596,40 @@ class Web:
                     body = response.read(MAX_BODY + 1)
                 elif response.length_remaining in range(2048):  # cheaper than reconnecting
                     response.drain_conn()
-            if status in REDIRECTS:
-                extract_cookies_to_jar(cookies, prepared(url), response)
         except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
             raise skip_for(error) from None
-        if status in (429, 502, 503, 504):
-            rest = retry_after(headers.get("retry-after", "")) if status in (429, 503) else None
-            raise Skip(f"HTTP {status}", "try again later, or with --delay", True, rest)
+        if status in REDIRECTS:
+            extract_cookies_to_jar(cookies, prepared(url), response)
         if body and len(body) > MAX_BODY:
             raise Skip("body over 16 MiB")
         return Reply(status, headers, body)
+
+    def connections(self, site: str) -> Any:
+        """requests' connection pool for a site, with the proxy and CA that the environment names.
+
+        A Session would look those up for every request, send .netrc, and share cookies.
+        """
+        env = requests.Session().merge_environment_settings(site, {}, True, True, None)
+        ca = (os.environ.get("SSL_CERT_FILE") or True) if env["verify"] is True else env["verify"]
+        adapter: Any = requests.adapters.HTTPAdapter(pool_maxsize=self.options.workers)
+        pool = adapter.get_connection_with_tls_context(prepared(site), ca, env["proxies"])
+        adapter.cert_verify(pool, site, ca, None)
+        pool.ConnectionCls = type("Timed", (pool.ConnectionCls,), {"response_class": TimedResponse})
+        return pool
+
+
+def prepared(url: str) -> requests.PreparedRequest:
+    request = requests.PreparedRequest()
+    request.url, request.headers = url, requests.structures.CaseInsensitiveDict()
+    return request
+
+
+def unless_busy(reply: Reply) -> Reply:
+    """The reply, unless its status says to try again."""
+    if reply.status not in (429, 502, 503, 504):
+        return reply
+    rest = retry_after(reply.headers.get("retry-after", "")) if reply.status in (429, 503) else None
+    raise Skip(f"HTTP {reply.status}", "try again later, or with --delay", True, rest)
 
 
 def redirect_target(reply: Reply, url: str) -> str:
@@ -679,39 +685,39 @@ def until_outage(visits: Iterable[Visit], web: Web) -> Iterator[Visit]:
 
 def crawl(seeds: list[str], web: Web, keep: Callable[[Visit], None] = lambda _: None) -> Graph:
     """Crawl, passing each visit to `keep`; write the two files; and sum up."""
-    graph, options, start = Graph(), web.options, time.monotonic()
+    graph, options, start = Graph(seeds), web.options, time.monotonic()
     logging.basicConfig(format="\r\033[K" * sys.stderr.isatty() + "%(message)s", level="ERROR")
     log.setLevel("ERROR" if options.quiet else "DEBUG" if options.verbose else "INFO")
     options.output_dir.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=options.output_dir).close()  # fail now, not after the crawl
     try:
-        for visit in until_outage(breadth_first(seeds, options.max, graph, web), web):
+        for visit in until_outage(breadth_first(graph, options.max, web), web):
             keep(visit)
             log.debug("%s: %s", " -> ".join(visit.hops), visit.skip.reason if visit.skip else "ok")
             if sys.stderr.isatty() and not options.quiet:
                 print(f"{len(graph.pages)} of {options.max} pages", end="\r", file=sys.stderr)
     except (Failure, KeyboardInterrupt) as stop:
-        write_files(graph, seeds, options.output_dir, ".partial")
+        write_files(graph, options.output_dir, ".partial")
         kept = f"{len(graph.pages)} pages are in crawler.output.partial and links.output.partial"
         raise type(stop)(f"{str(stop) or 'interrupted'}; {kept}") from None
     if not graph.pages:
         skip = graph.skipped[seeds[0]]
         raise Failure(f"no page found: {seeds[0]}: {skip.reason}; {skip.advice}")
-    links = write_files(graph, seeds, options.output_dir)
+    links = write_files(graph, options.output_dir)
     log.info(f"{len(graph.pages)} pages, {links} links, {time.monotonic() - start:.1f} s")
     for reason, count in Counter(skip.reason for skip in graph.skipped.values()).most_common():
         log.info(f"skipped {count}: {reason}")
     return graph
 
 
-def write_files(graph: Graph, seeds: list[str], folder: Path, suffix: str = "") -> int:
+def write_files(graph: Graph, folder: Path, suffix: str = "") -> int:
     """Write both files, replacing earlier ones only once both are whole. Return the link count."""
     count = 0
     with tempfile.TemporaryDirectory(prefix=".crawler-", dir=folder) as drafts:
         pages, links = Path(drafts, "crawler.output"), Path(drafts, "links.output")
         pages.write_bytes("".join(f"{url}\n" for url in graph.pages).encode())
         with links.open("wb") as file:
-            for source, targets in graph.links(seeds):
+            for source, targets in graph.links():
                 file.write("".join([f"{source} {target}\n" for target in targets]).encode())
                 count += len(targets)
         for draft in links, pages:
@@ -797,5 +803,15 @@ def main() -> int:
     return 0
 
 
+def tune_interpreter() -> None:
+    """Python's threads take turns, and passing the turn between cores slows a crawl by half."""
+    if sys.platform == "linux":
+        cores = sorted(os.sched_getaffinity(0))
+        with suppress(OSError):
+            os.sched_setaffinity(0, [cores[os.getpid() % len(cores)]])
+    gc.set_threshold(20_000)
+
+
 if __name__ == "__main__":
+    tune_interpreter()
     os._exit(main())  # sys.exit would wait for requests that nobody needs any more
