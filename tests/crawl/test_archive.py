@@ -1,0 +1,193 @@
+"""`crawlrank crawl`: what it stores, and how it resumes."""
+
+import gzip
+import signal
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+from warcio.archiveiterator import ArchiveIterator
+
+from crawlrank import Corpus
+from crawlrank.crawl.writing import info_record
+from tests.sample_site import sample_site
+from tests.scripts.crawling import CRAWLER, HOST, crawl, lines, on_host
+from tests.web import after, in_turn, page, redirect, reset, serving, status
+
+FILES = ["crawler.output", "links.output", "keyvalue", "transition", "pr0"]
+
+
+def start(folder, server, limit, *options, seed=HOST + "/", **env):
+    (folder / "seeds.txt").write_text(seed)
+    command = [sys.executable, "-m", "crawlrank", "crawl", "seeds.txt", str(limit), "dir", *options]
+    env = server.as_proxy(PYTHONPATH=str(CRAWLER.parent), **env)
+    return subprocess.Popen(command, cwd=folder, env=env, stderr=subprocess.PIPE, text=True)
+
+
+def finish(process, expected=0):
+    stderr = process.communicate(timeout=300)[1]
+    assert process.returncode == expected, stderr
+    assert "Traceback" not in stderr
+    return stderr
+
+
+def responses(folder):
+    """Each response's URL, status, address and body, as warcio reads and checks them."""
+    found, paths = [], sorted((folder / "dir").glob("*.warc.gz"))
+    subprocess.run([sys.executable, "-m", "warcio.cli", "check", *paths], check=True)
+    for path in paths:
+        with path.open("rb") as file:
+            for record in ArchiveIterator(file, check_digests="raise"):
+                if record.rec_type == "response":
+                    url, ip = map(record.rec_headers.get, ["WARC-Target-URI", "WARC-IP-Address"])
+                    code = int(record.http_headers.get_statuscode())
+                    found.append((url, code, ip, record.content_stream().read()))
+    return found
+
+
+def outputs(folder):
+    return [(folder / "dir" / name).read_bytes() for name in FILES]
+
+
+SITE = {
+    "/": page("old", "new/", "gone", "data", "busy", "silent", "zipped", "away"),
+    "/old": redirect("/new"),
+    "/new": page("/"),
+    "/data": status(200, "{}", "application/json"),
+    "/busy": status(502),
+    "/silent": reset,
+    "/zipped": status(200, gzip.compress(b"<p>squeezed"), Content_Encoding="gzip"),
+    "/away": redirect("http://other.test/"),
+}
+
+
+def test_it_writes_crawler_pys_files_and_stores_each_reply(tmp_path):
+    with serving(on_host(SITE)) as server:
+        finish(start(tmp_path, server, 9))
+    plain = crawl(tmp_path, SITE)
+    assert lines(tmp_path / "dir/crawler.output") == plain.pages == ["/", "/old", "/zipped"]
+    assert lines(tmp_path / "dir/links.output") == plain.links
+    assert lines(tmp_path / "dir/transition") == ["0\t1,2", "1\t0", "2\t"]
+    stored = responses(tmp_path)
+    assert [f"{code} {url.removeprefix(HOST)}" for url, code, _, _ in stored] == [
+        *["200 /", "301 /old", "200 /new", "404 /gone", "200 /data", "502 /busy"],
+        *["200 /zipped", "301 /away"],
+    ]
+    assert stored[-2][3] == b"<p>squeezed"
+    assert {ip for _, _, ip, _ in stored} == {None}, "a proxy's address is not the server's"
+
+    build = [
+        sys.executable,
+        "-m",
+        "crawlrank",
+        "build",
+        tmp_path / "dir",
+        "-o",
+        tmp_path / "corpus",
+    ]
+    subprocess.run(build, cwd=CRAWLER.parent, check=True)
+    assert [hit.url for hit in Corpus(tmp_path / "corpus").search("squeezed")] == [HOST + "/zipped"]
+
+
+def test_without_a_proxy_it_stores_the_servers_address(tmp_path):
+    site = {"/": page("a"), "/a": status(200, Connection="close")}
+    with serving(site) as server:
+        finish(start(tmp_path, server, 9, seed=server.url, no_proxy="127.0.0.1"))
+    assert [ip for _, _, ip, _ in responses(tmp_path)] == ["127.0.0.1"] * 2
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    """The files of an undisturbed crawl of 200 pages."""
+    folder = tmp_path_factory.mktemp("whole")
+    with serving(on_host(sample_site())) as server:
+        finish(start(folder, server, 200))
+    return outputs(folder)
+
+
+def resume(folder, whole, most_requests):
+    with serving(on_host(sample_site())) as server:
+        finish(start(folder, server, 200))
+    assert outputs(folder) == whole
+    assert len(server.requested) <= most_requests
+    pages = Counter(url for url, code, _, _ in responses(folder) if code == 200)
+    assert (len(pages), set(pages.values())) == (200, {1})
+    assert not list(folder.glob("dir/*.partial"))
+
+
+def failing_after(count, failure):
+    site, asked = sample_site(), []
+    return on_host(lambda path: asked.append(path) or (failure if asked[count:] else site(path)))
+
+
+@pytest.mark.parametrize(("how", "exit_status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_it_resumes_after_a_signal(tmp_path, whole, how, exit_status):
+    with serving(failing_after(100, after(9999, reset))) as server:
+        process = start(tmp_path, server, 200, "--timeout", "9999", "-v")
+        for _ in range(90):
+            process.stderr.readline()
+        assert "another crawl is writing" in finish(start(tmp_path, server, 200), 1)
+        process.send_signal(how)
+        finish(process, exit_status)
+    resume(tmp_path, whole, 130)
+
+
+def test_it_resumes_after_an_outage(tmp_path, whole):
+    with serving(failing_after(100, reset)) as server:
+        assert "outage" in finish(start(tmp_path, server, 200, "--workers", "24"), 1)
+    resume(tmp_path, whole, 140)
+
+
+@pytest.mark.parametrize("kept", [0, 0.00001, 0.001, 0.3, 0.7, 0.9999])
+def test_it_resumes_from_a_file_cut_anywhere(tmp_path, whole, kept):
+    with serving(on_host(sample_site())) as server:
+        finish(start(tmp_path, server, 200))
+    (warc,) = tmp_path.glob("dir/*.warc.gz")
+    warc.write_bytes(warc.read_bytes()[: int(kept * warc.stat().st_size)])
+    resume(tmp_path, whole, 220 * (1 - kept) + 9)
+
+
+def test_a_larger_max_continues_and_a_finished_crawl_asks_nothing(tmp_path, whole):
+    with serving(on_host(sample_site())) as server:
+        finish(start(tmp_path, server, 150))
+    resume(tmp_path, whole, 60)
+    resume(tmp_path, whole, 0)
+
+
+def test_resuming_follows_todays_options(tmp_path):
+    site = {"/": page("a", "b"), "/a": page(), "/b": page()}
+    with serving(on_host(site)) as server:
+        finish(start(tmp_path, server, 9, "--exclude", "/a"))
+        finish(start(tmp_path, server, 9, "--exclude", "/b"))
+    assert lines(tmp_path / "dir/crawler.output") == ["/", "/a"]
+    assert len(server.requested) == 3
+
+
+def test_a_redirect_that_depends_on_its_chain_is_not_reused(tmp_path):
+    site = {name: in_turn(redirect("/login"), page()) for name in ("/a", "/b")}
+    site |= {"/": page("a", "b"), "/login": in_turn(redirect("/a"), redirect("/b"))}
+    with serving(on_host(site)) as server:
+        finish(start(tmp_path, server, 2))
+        finish(start(tmp_path, server, 3))
+    assert lines(tmp_path / "dir/crawler.output") == ["/", "/a", "/b"]
+
+
+@pytest.mark.parametrize("is_newer", [True, False])
+def test_files_of_another_format_are_refused_and_kept(tmp_path, is_newer):
+    fields = [("software", "any"), ("crawl-format" if is_newer else "other", 2)]
+    (tmp_path / "dir").mkdir()
+    (tmp_path / "dir/crawl-00000.warc.gz").write_bytes(content := info_record(fields))
+    with serving({}) as server:
+        stderr = finish(start(tmp_path, server, 9), 1)
+    assert ("upgrade" if is_newer else "another DIR") in stderr
+    assert (tmp_path / "dir/crawl-00000.warc.gz").read_bytes() == content
+
+
+def test_any_domain_behind_a_proxy_leaves_out_private_literals(tmp_path):
+    private = ["http://127.0.0.2/", "http://0x7f.9/", "http://[::1]/", "http://a.localhost/"]
+    site = {"/": page(*private, "http://other.test/", "go"), "/go": redirect(private[0])}
+    with serving(on_host(site | {"http://other.test/": page()})) as server:
+        assert "private address" in finish(start(tmp_path, server, 9, "--any-domain"))
+    assert lines(tmp_path / "dir/crawler.output") == ["/", "http://other.test/"]
+    assert {url.split("/")[2] for url, _, _ in server.log} == {"h.test", "other.test"}
