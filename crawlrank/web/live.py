@@ -30,7 +30,7 @@ class LiveCorpus:
     def __init__(self, location: str) -> None:
         self.location, self.manifest = location, Path(location, layout.MANIFEST)
         self.opening = threading.Lock()
-        self.seen = self.version()
+        self.opened = self.tried = self.version()
         self.snapshot = open_snapshot(location)
 
     def version(self) -> tuple[int, int] | None:
@@ -44,10 +44,11 @@ class LiveCorpus:
     def current(self) -> Snapshot:
         """The newest build that could be opened whole."""
         with self.opening:
-            if (version := self.version()) not in (None, self.seen):
-                self.seen = version
+            if (version := self.version()) not in (None, self.opened):
                 try:
-                    self.snapshot = open_snapshot(self.location)
-                except (Failure, OSError) as error:
-                    print(f"Still serving the earlier build: {error}", file=sys.stderr)
+                    self.snapshot, self.opened = open_snapshot(self.location), version
+                except (Failure, OSError) as error:  # tried again, since a copy may be under way
+                    if version != self.tried:
+                        print(f"Still serving the earlier build: {error}", file=sys.stderr)
+                self.tried = version
             return self.snapshot
