@@ -26,7 +26,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
 from encodings.idna import nameprep
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from html.entities import html5 as ENTITIES
 from ipaddress import IPv6Address
 from itertools import chain, islice
@@ -89,14 +89,13 @@ def breadth_first(graph: Graph, limit: int, web: Web) -> Iterator[Visit]:
     """Add pages to the graph, nearest the seeds first, yielding each visit in its turn."""
     queue = deque(graph.seeds)
     visited = set(graph.seeds)
-    with closing(Lookahead(web)) as ahead:
+    with closing(Lookahead(web, graph)) as ahead:
         while queue and len(graph.pages) < limit:
-            ahead.start(queue, limit - len(graph.pages))
+            ahead.next_turn(queue, limit - len(graph.pages))
             url = queue.popleft()
-            started = ahead.futures.pop(url)
-            if identity(url) in graph.names:
+            if identity(url) in graph.names:  # another spelling of a listed page
                 continue
-            visit = (started or ahead.submit(url)).result()
+            visit = ahead.result(url)
             if graph.add(visit):
                 new = [link for link in visit.links if link not in visited]
                 visited.update(new)
@@ -142,19 +141,26 @@ class Graph:
 class Lookahead:
     """Threads that visit the front of the queue early, so that results are ready in their turn."""
 
-    def __init__(self, web: Web) -> None:
-        pool = ThreadPoolExecutor(web.options.workers)
-        self.submit: Callable[[str], Future[Visit]] = lambda url: pool.submit(web.visit, url)
-        self.close = partial(pool.shutdown, wait=False, cancel_futures=True)
+    def __init__(self, web: Web, graph: Graph) -> None:
+        self.web, self.graph, self.pool = web, graph, ThreadPoolExecutor(web.options.workers)
         self.window = 32 * web.options.workers  # wide, so that one slow page idles no thread
-        self.futures: dict[str, Future[Visit] | None] = {}  # one for each URL at the queue's front
+        self.futures: deque[Future[Visit] | None] = deque([None])  # in step with the queue
         self.begun: set[str] = set()
 
-    def start(self, queue: deque[str], wanted: int) -> None:
+    def next_turn(self, queue: deque[str], wanted: int) -> None:
         """Start on the next `wanted` URLs. A second spelling waits, as it is seldom needed."""
+        self.futures.popleft()
         for url in islice(queue, len(self.futures), min(wanted, self.window)):
-            self.futures[url] = None if identity(url) in self.begun else self.submit(url)
-            self.begun.add(identity(url))
+            is_new = (key := identity(url)) not in self.begun and key not in self.graph.names
+            self.futures.append(self.pool.submit(self.web.visit, url) if is_new else None)
+            self.begun.add(key)
+
+    def result(self, url: str) -> Visit:
+        """The visit of the URL whose turn it is."""
+        return (self.futures[0] or self.pool.submit(self.web.visit, url)).result()
+
+    def close(self) -> None:
+        self.pool.shutdown(wait=False, cancel_futures=True)
 
 
 # ---- URLs: spelling, identity and scope ----
