@@ -1,5 +1,6 @@
 """Fit the model's weights: partitions compute their share of each sum, and L-BFGS steps."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,8 +18,9 @@ from crawlrank.country.model import Model
 MAX_WEIGHTS = 200_000
 PENALTY = 0.03  # times half the squared weights, against a loss summed over sites
 MAX_ITERATIONS = 100
-PATIENCE = 4  # stop when this many iterations together ...
+PATIENCE = 3  # stop when this many iterations together ...
 PROGRESS = 0.002  # ... have lowered the loss a site by less than this
+ODDS = 100
 
 # Runs function(parts, model) on every partition, and returns the results in order.
 MapPartitions = Callable[[Callable[[Parts, Model], Any], Model], list[Any]]
@@ -94,7 +96,19 @@ def fit(map_partitions: MapPartitions, rule: Model, validation_sites: int) -> Fi
             callback=after_iteration,
             options={"maxiter": MAX_ITERATIONS},
         )
-    return Fit(best, [tried[0], *losses], chosen)
+    losses.insert(0, tried[0])
+    if validation_sites and not is_convincing(losses[0], losses[chosen]):
+        return Fit(rule, losses, 0)
+    return Fit(best, losses, chosen)
+
+
+def is_convincing(rule: Losses, model: Losses) -> bool:
+    """Whether the validation sites favour the model by more than luck often would.
+
+    Their countries must be ODDS times as likely. A handful of sites can't show that much, so
+    halving their loss will do too.
+    """
+    return rule.validation - model.validation >= min(math.log(ODDS), rule.validation / 2)
 
 
 def has_stalled(losses: list[float], progress: float) -> bool:

@@ -28,7 +28,7 @@ def model_in_words(outcome: Outcome) -> str:
     fit = outcome.fit
     if not fit.chosen:
         alone = "the TLD rule" if fit.model.uses_url else "the commonest country"
-        return f"{alone} alone, since no weights did better"
+        return f"{alone} alone, since no weights did clearly better"
     return (
         f"{len(fit.model.weights):,} weights for {len(fit.model.countries)} countries, "
         f"from iteration {fit.chosen} of {len(fit.losses) - 1}"

@@ -18,7 +18,7 @@ from crawlrank.country.labels import label, survey
 from crawlrank.country.partitions import partitions
 
 
-def accuracy(corpus, geoip):
+def accuracy(corpus, geoip, **settings):
     """The share of test sites that it gets right."""
     with open_geoip(geoip) as country_of:
         labels, _ = label(map(survey, partitions(corpus)), country_of)
@@ -35,7 +35,7 @@ def accuracy(corpus, geoip):
     countries = np.unique(training.country)
 
     def weights_of(country):
-        svc = LinearSVC(tol=0.1, dual=True, random_state=0)
+        svc = LinearSVC(dual=True, random_state=0, **settings)
         svc.fit(features, training.country == country, sample_weight=training.weight)
         return svc
 
@@ -47,4 +47,5 @@ def accuracy(corpus, geoip):
 
 
 if __name__ == "__main__":
-    print(f"Model {accuracy(*sys.argv[1:]):.1%}")
+    # Of the settings tried on the benchmark's validation sites, both the fastest and the best.
+    print(f"Model {accuracy(*sys.argv[1:], C=0.3, tol=1):.1%}")
