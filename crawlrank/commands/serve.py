@@ -4,7 +4,7 @@ crawlrank serve site.corpus --port 8000
 """
 
 import argparse
-import sys
+from ipaddress import ip_address
 
 from crawlrank.errors import Usage
 
@@ -25,8 +25,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if not 0 <= args.port <= 65535:
         raise Usage("--port must be from 0 to 65535")
-    if not args.corpus or not args.host:  # to a socket, an empty host means every address
-        raise Usage("CORPUS or --host is empty; give a value")
+    try:
+        address = ip_address("127.0.0.1" if args.host == "localhost" else args.host)
+    except ValueError:
+        raise Usage("--host must be an IP address, such as 127.0.0.1 or 0.0.0.0") from None
 
     from crawlrank.web import server
     from crawlrank.web.app import create_app
@@ -34,9 +36,7 @@ def run(args: argparse.Namespace) -> None:
 
     server.raise_open_file_limit()
     live = LiveCorpus(args.corpus)
-    with server.listen(args.host, args.port) as listener:
-        address, port = listener.getsockname()[:2]
-        app = create_app(live, server.allowed_hosts(args.host, address))
-        url = f"http://{server.bracketed(address)}:{port}/"
-        print(f"Serving {args.corpus} at {url} (Ctrl-C stops it)", file=sys.stderr, flush=True)
-        server.serve(app, listener)
+    with server.listen(address, args.port) as listener:
+        app = create_app(live, server.allowed_hosts(address))
+        url = f"http://{server.host_name(address)}:{listener.getsockname()[1]}/"
+        server.serve(app, listener, f"Serving {args.corpus} at {url} (Ctrl-C stops it)")

@@ -1,47 +1,47 @@
 """The listening socket, and uvicorn on it."""
 
 import errno
-import ipaddress
 import os
 import socket
 import sys
 from contextlib import suppress
+from ipaddress import IPv4Address, IPv6Address
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from crawlrank.errors import Failure
 
+Address = IPv4Address | IPv6Address
 
-def listen(host: str, port: int) -> socket.socket:
+
+def listen(address: Address, port: int) -> socket.socket:
     """Bound here and not by uvicorn, which would log a failure in its own words and exit."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=family)
+        listener = socket.create_server((str(address), port), family=family)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise Failure(f"port {port} is in use; choose another with --port") from None
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "Unknown host"
         raise Failure(
-            f"can't listen on {bracketed(host)}:{port}: {cause}; choose another --host or --port"
+            f"can't listen on {host_name(address)}:{port}: {os.strerror(error.errno or 0)}; "
+            "choose another --host or --port"
         ) from None
     # Connections inherit this. Without it a reply's body can wait 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
-def allowed_hosts(host: str, address: str) -> set[str] | None:
+def allowed_hosts(address: Address) -> set[str] | None:
     """The names that a loopback server answers to; None, for any name, on a network.
 
     A foreign site can point its own name at 127.0.0.1, and a browser would let it read the corpus.
     """
-    if not ipaddress.ip_address(address).is_loopback:
-        return None
-    return {"localhost", "127.0.0.1", "[::1]", bracketed(address), bracketed(host.lower())}
+    return {"localhost", "127.0.0.1", "[::1]", host_name(address)} if address.is_loopback else None
 
 
-def bracketed(host: str) -> str:
-    return f"[{host}]" if ":" in host else host
+def host_name(address: Address) -> str:
+    return f"[{address}]" if address.version == 6 else str(address)
 
 
 def raise_open_file_limit() -> None:
@@ -55,8 +55,14 @@ def raise_open_file_limit() -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
-def serve(app: ASGIApp, listener: socket.socket) -> None:
+def serve(app: ASGIApp, listener: socket.socket, greeting: str) -> None:
     """Answer requests until a signal comes. Ctrl-C ends in KeyboardInterrupt."""
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            print(greeting, file=sys.stderr, flush=True)  # only now are signals handled cleanly
+
     config = uvicorn.Config(
         app,
         lifespan="off",
@@ -67,4 +73,4 @@ def serve(app: ASGIApp, listener: socket.socket) -> None:
         proxy_headers=False,
         timeout_graceful_shutdown=5,
     )
-    uvicorn.Server(config).run([listener])
+    Server(config).run([listener])

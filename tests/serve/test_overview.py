@@ -46,7 +46,7 @@ def test_broken_links_are_listed_with_the_pages_that_hold_them(site):
 
 def test_a_redirect_is_listed_with_its_target_and_holder(site):
     rows = [texts(row, ".status, a") for row in site.soup("/redirects").select(".problems > li")]
-    assert ["301 Moved Permanently", town.MOVED, town.HOME, "House 3"] in rows
+    assert ["301 Moved Permanently", town.MOVED, town.HOME, town.house(3)] in rows
 
 
 @pytest.mark.parametrize("row", [2, 9999])

@@ -5,6 +5,7 @@ import shutil
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from ipaddress import ip_address
 
 import pytest
 
@@ -54,8 +55,9 @@ def test_a_foreign_host_header_is_refused(site, path, host):
 
 
 def test_only_a_loopback_server_checks_the_host():
-    assert allowed_hosts("0.0.0.0", "0.0.0.0") is None
-    assert {"mine", "127.0.1.1"} < allowed_hosts("Mine", "127.0.1.1")
+    assert allowed_hosts(ip_address("0.0.0.0")) is None
+    assert "127.0.1.1" in allowed_hosts(ip_address("127.0.1.1"))
+    assert "[::1]" in allowed_hosts(ip_address("::1"))
 
 
 @pytest.mark.parametrize(
