@@ -18,7 +18,8 @@ from sklearn.feature_extraction import FeatureHasher
 
 from crawlrank.country.hosts import is_address, site_of, tld_country
 from crawlrank.page import host_of
-from crawlrank.words import terms, words
+from crawlrank.tables import string_arrays, strings_from
+from crawlrank.words import PLAIN_ASCII, terms, words
 
 SCHEMA = pa.schema(
     {
@@ -79,12 +80,23 @@ def usable_urls(pages: pa.RecordBatch, uses_url: bool) -> list[str]:
 def fields(pages: pa.RecordBatch, urls: list[str]) -> Iterator[Field]:
     """All the evidence in a batch of pages. The text comes last, so that the sum copies it once."""
     hosts = pa.array([host_of(url) for url in urls], pa.string())
-    yield Field(pc.ascii_split_whitespace(pages["title"]), terms, 0.2)
+    yield Field(word_chunks(pages["title"]), word_names, 0.2)
     yield Field(pc.ascii_split_whitespace(pages["language"].fill_null("")), language_names, 0.5)
     yield Field(pages["outside_hosts"], link_names, 0.3)
     yield Field(pc.ascii_split_whitespace(hosts), tld_names, 0.5)
     yield Field(pc.split_pattern(pa.array(urls, pa.string()), "/"), url_names, 0.3)
-    yield Field(pc.ascii_split_whitespace(pages["text"]), terms, 1.0)
+    yield Field(word_chunks(pages["text"]), word_names, 1.0)
+
+
+def word_chunks(texts: pa.StringArray) -> pa.ListArray:
+    """Each text's pieces between ASCII punctuation, which is where words.py cuts first too."""
+    data, offsets = string_arrays(texts)
+    return pc.ascii_split_whitespace(strings_from(data.tobytes().translate(PLAIN_ASCII), offsets))
+
+
+def word_names(chunk: str) -> list[str]:
+    """The terms that a search would find a chunk under. One of ASCII is a term already."""
+    return [chunk] if chunk and chunk.isascii() else terms(chunk)
 
 
 def language_names(tag: str) -> list[str]:

@@ -15,6 +15,8 @@ from crawlrank import layout, storage
 PAGES_A_PARTITION = 12_500
 # Each partition sends back a gradient an iteration, so their number bounds the driver's memory.
 FEWEST, MOST = 2, 64
+# A row group is about 16 MB. Larger batches have fewer distinct words a page, and so go faster.
+GROUPS_A_BATCH = 3
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,13 @@ def row_groups(location: str) -> list[RowGroup]:
 
 
 def batches(partition: Partition, columns: list[str]) -> Iterator[pa.RecordBatch]:
-    """Some columns of a partition's pages, a row group at a time."""
-    for group in partition:
-        with storage.open_file(group.file) as file:
-            table = pq.ParquetFile(file).read_row_group(group.number, columns, use_threads=False)
-        yield from table.to_batches()
+    """Some columns of a partition's pages, a batch at a time."""
+    for start in range(0, len(partition), GROUPS_A_BATCH):
+        tables = [read(group, columns) for group in partition[start : start + GROUPS_A_BATCH]]
+        yield from pa.concat_tables(tables).combine_chunks().to_batches()
+
+
+def read(group: RowGroup, columns: list[str]) -> pa.Table:
+    """Some columns of a row group."""
+    with storage.open_file(group.file) as file:
+        return pq.ParquetFile(file).read_row_group(group.number, columns, use_threads=False)
