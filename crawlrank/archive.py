@@ -7,21 +7,21 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from urllib.parse import quote
 
 import pyarrow as pa
 
 import crawler
+from crawler import MAX_BODY, REDIRECTS
 from crawlrank import storage
-from crawlrank.page import Page, parse_page
+from crawlrank.page import SPELLED_ALREADY, Page, parse_page
 from crawlrank.records import HEAD_END, Damage, Record, fields_of, open_records
 
-MAX_BODY = 16 << 20
 # Interim replies, such as 103 Early Hints, may stand above the real one.
 STATUS = re.compile(rb"\s*(?:HTTP/\S+ +1\d\d.*\n(?:[^\r\n].*\n)*+\r?\n)*+HTTP/\S+ +(\d{3})")
 CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9A-Fa-f]{1,15})[ \t]*(?:;.*)?\r?\n")
 ARROW_CODECS = {"br": "brotli", "zstd": "zstd"}
 FETCH_ERROR = re.compile(rb"^fetch-error:[ \t]*([^\r\n]*)", re.MULTILINE)
-REDIRECTS = (301, 302, 303, 307, 308)
 
 CDN_HEADERS = frozenset(
     """
@@ -88,7 +88,7 @@ def capture_of(record: Record) -> Capture | Damage | None:
     error = FETCH_ERROR.search(record.block) if kind == "metadata" else None
     if kind == "metadata" and not error:
         return None
-    url = crawler.resolve(fields.get("warc-target-uri", "").strip("<> "))
+    url = url_in(fields.get("warc-target-uri", "").strip("<> "))
     if not url:
         return None
     if error:
@@ -99,6 +99,13 @@ def capture_of(record: Record) -> Capture | Damage | None:
     if not crawler.is_html(content_type):
         return None
     return page_of(url, {"content-type": content_type}, record.block)
+
+
+def url_in(field: str, base: str = "") -> str | None:
+    """Fields are read as Latin-1; escaping their bytes keeps a UTF-8 address whole."""
+    if not base and field.startswith("http") and SPELLED_ALREADY(field):
+        return field
+    return crawler.resolve(quote(field, crawler.ASCII, "latin-1"), base)
 
 
 def reply_of(url: str, record: Record) -> Capture | Damage | None:
@@ -115,7 +122,7 @@ def reply_of(url: str, record: Record) -> Capture | Damage | None:
             return Capture(url, Kind.OTHER, status)
         return page_of(url, headers, body)
     if status in REDIRECTS:
-        target = crawler.resolve(headers["location"], url) if "location" in headers else None
+        target = url_in(headers["location"], url) if "location" in headers else None
         return Capture(url, Kind.REDIRECT if target else Kind.BROKEN, status, target or "")
     if status < 400:
         return None
@@ -163,7 +170,9 @@ def decompressed(coding: str, body: bytes) -> bytes:
         if coding in ("gzip", "x-gzip") and body.startswith(b"\x1f\x8b"):
             return zlib.decompressobj(31).decompress(body, MAX_BODY + 1)
         if coding == "deflate":  # servers send it both with zlib's header and without
-            return zlib.decompressobj(15 if body[0] & 15 == 8 else -15).decompress(body, MAX_BODY + 1)
+            return zlib.decompressobj(15 if body[0] & 15 == 8 else -15).decompress(
+                body, MAX_BODY + 1
+            )
         if coding in ARROW_CODECS:
             stream = pa.CompressedInputStream(pa.BufferReader(body), ARROW_CODECS[coding])
             return bytes(stream.read(MAX_BODY + 1))

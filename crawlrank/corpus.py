@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -33,6 +33,9 @@ class Hit(NamedTuple):
 
     def __repr__(self) -> str:
         return f"Hit(url={self.url!r}, rank={self.rank!r})"
+
+    def as_json(self) -> dict[str, object]:
+        return {"url": self.url, "rank": self.rank, "title": self.title, "snippet": self.snippet}
 
     @property
     def title(self) -> str:
@@ -121,28 +124,26 @@ class Corpus:
         """The `top` pages of highest rank that contain all the words, after the first `start`."""
         if top < 0 or start < 0:
             raise ValueError("top and start can't be negative")
-        parsed = self.parse(query)
-        hits: list[Hit] = []
-        for shard in self.shards:
-            if len(hits) == start + top:
-                break
-            hits += self.search_shard(parsed, start + top - len(hits), shard)
-        return hits[start:]
+        return self.search_shards(self.parse(query), top, start, self.shards)
 
     def search_with(self, engine: Engine, query: str, top: int = 100) -> list[Hit]:
         """As `search`, with each shard searched by a task."""
-        task = partial(self.search_shard, self.parse(query), top)
-        return list(islice(chain.from_iterable(engine.map(task, self.shards)), top))
+        task = partial(self.search_shards, self.parse(query), top, 0)
+        found = engine.map(task, [[shard] for shard in self.shards])
+        return [hit._replace(corpus=self) for hit in islice(chain.from_iterable(found), top)]
 
-    def search_shard(self, query: Query, top: int, shard: int) -> list[Hit]:
+    def search_shards(self, query: Query, top: int, skip: int, shards: Iterable[int]) -> list[Hit]:
         hits: list[Hit] = []
-        for rows in self.index(shard).matches(query.terms, top) if query.terms else ():
-            if query.runs:
-                found = self.with_runs(shard, rows, query.runs)
-                rows = np.fromiter(islice(found, top - len(hits)), np.int64)
-            hits += self.hits(shard, rows[: top - len(hits)], query.words)
-            if len(hits) == top:
-                break
+        for shard in shards if query.terms else ():
+            for rows in self.index(shard).matches(query.terms, skip + top):
+                wanted = skip + top - len(hits)
+                if query.runs:
+                    found = self.with_runs(shard, rows, query.runs)
+                    rows = np.fromiter(islice(found, wanted), np.int64)
+                hits += self.hits(shard, rows[skip:wanted], query.words)
+                skip = max(skip - len(rows), 0)
+                if len(hits) == top:
+                    return hits
         return hits
 
     def with_runs(self, shard: int, rows: Array, runs: tuple[str, ...]) -> Iterator[int]:
@@ -157,7 +158,7 @@ class Corpus:
         index, rows = self.index(shard), rows.astype(np.int64)
         urls, ranks = index.urls.take(rows), index.ranks.take(rows).tolist()
         numbers = (rows + self.manifest.shards[shard]).tolist()
-        return map(new_hit, zip(urls, ranks, numbers, repeat(self), repeat(words)))  # type: ignore[arg-type]
+        return map(new_hit, zip(urls, ranks, numbers, repeat(self), repeat(words)))
 
     def page(self, number: int) -> Hit:
         """The page at a place in rank order: `page(0)` is the best."""

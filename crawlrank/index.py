@@ -37,7 +37,7 @@ class Index:
                 return
             lists.append(pages)
         rarest, *others = sorted(lists, key=len)
-        start, size = 0, wanted * (4 if others else 1)
+        start, size = 0, max(wanted, 1) * (4 if others else 1)
         while start < len(rarest):
             batch = rarest[start : start + size]
             for other in others:

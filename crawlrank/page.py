@@ -1,5 +1,6 @@
 """What an HTML page says: its title, visible text, links and declared language."""
 
+import re
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -8,72 +9,140 @@ import crawler
 
 # Elements that a browser sets apart from their neighbours. All others run on with the text.
 BLOCKS = """
-    address article aside blockquote br button caption center dd details dialog dir div dl dt
-    fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr img input legend li
-    listing main menu nav ol optgroup option p plaintext pre search section select summary svg
-    table td text textarea th tr ul xmp
+    address article aside blockquote button caption center dd details dialog dir div dl dt fieldset
+    figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup legend li listing main menu nav ol
+    optgroup option p plaintext pre search section select summary svg td text textarea th ul xmp
 """
+BREAKS = "br hr img input table"  # with no text of their own, one space is enough
 UNSEEN = "audio datalist iframe noembed noframes noscript rp rt script style title video"
-LINKING = "a area base frame meta"
 
-BLOCK, HIDDEN, LINK = range(1, 4)
+BLOCK, ANCHOR, BREAK, HIDDEN, DIRECTIVE = range(5)
+TAGS = {
+    BLOCK: BLOCKS,
+    ANCHOR: "a area",
+    BREAK: BREAKS,
+    HIDDEN: UNSEEN,
+    DIRECTIVE: "base frame meta",
+}
 ROLES = {
     LexborHTMLParser("").create_node(tag).tag_id: role
-    for role, tags in [(BLOCK, BLOCKS), (HIDDEN, UNSEEN), (LINK, LINKING)]
+    for role, tags in TAGS.items()
     for tag in tags.split()
 }
 
+MANY_TAGS, MAX_DEPTH = 50_000, 512
+SELF_ENDING = "caption col dd dt li link option p source tbody td tfoot th thead tr wbr"
+NEVER_FLATTENED = frozenset(
+    f"{BREAKS} {UNSEEN} {SELF_ENDING} a area base frame meta svg template textarea".split()
+)
 
-@dataclass(frozen=True)
+# Many hrefs are a page's URL or path just as crawler.py would spell it. Resolving them all the
+# same would take a quarter of a build's time.
+SPELLED_ALREADY = re.compile(
+    r"(?:https?://(?:[a-z0-9-]{1,63}\.)++[a-z]{2,63})?+(?:(?:/[\w~-]++)++(?:/|\.html?|\.php)?+|/)"
+    r"(?:\?[\w&=.%+-]++)?+",
+    re.ASCII,
+).fullmatch
+
+
+@dataclass(frozen=True, slots=True)
 class Page:
     title: str
     text: str  # with the page's own white space, and more around each block
-    links: list[str]  # distinct, spelled as crawler.py does, in document order
+    links: list[str]  # the distinct URLs that crawler.py would find
     language: str | None  # as declared in the page, in lower case: "en", "pt-br"
-    outside_hosts: list[str]  # the other hosts that it links to, distinct, in document order
+    outside_hosts: list[str]  # the other hosts that it links to, each once
 
 
 def parse_page(html: str, url: str) -> Page:
     """Read a page as a browser does. With no `url`, only its absolute links are found."""
-    tree = LexborHTMLParser(html)
+    tree = LexborHTMLParser(shallow(html))
     root = tree.root
     assert root is not None  # HTML5 gives any input a root
-    unseen, linking = [], []
-    # One walk does it all: a CSS query for the blocks alone takes as long as parsing.
-    for node in root.traverse():
-        role = ROLES.get(node.tag_id)
-        if role == BLOCK:
-            node.insert_before(" ")
-            node.insert_after(" ")
-        elif role == LINK:
-            linking.append(node)
-        elif role == HIDDEN:
-            unseen.append(node)
-    links, metas = links_and_metas(linking, url)
+    hrefs, unseen, directives = walk(root)
+    base, more, metas = read_directives(directives, url)
+    links = links_of(hrefs + more, base)
     title, language = title_of(unseen), language_of(root, metas)
-    for node in unseen + root.css('body [hidden]:not([hidden="until-found"])'):
+    for node in unseen + root.css('[hidden]:not([hidden="until-found"], html, body)'):
         node.decompose(recursive=False)
     text = tree.body.text() if tree.body else ""
     return Page(title, text, links, language, outside_hosts(links, url))
 
 
-def links_and_metas(nodes: list[LexborNode], url: str) -> tuple[list[str], dict[str, str]]:
-    """The links, by crawler.py's rules, and the content of each <meta http-equiv>."""
-    hrefs, bases = [], []
+def shallow(html: str) -> str:
+    """A very long page with its deepest tags flattened, as browsers do too.
+
+    For each tag HTML's parser looks through all the open ones: a million nested take many minutes.
+    """
+    if len(html) < 3 * MANY_TAGS or html.count("<") < MANY_TAGS:
+        return html
+    depth, blocks = 0, BLOCKS.split()
+
+    def kept(tag: re.Match[str]) -> str:
+        nonlocal depth
+        is_end, name = tag[1], tag[2].lower()
+        if name in NEVER_FLATTENED:
+            return tag[0]
+        is_deep = depth + (not is_end) > MAX_DEPTH
+        depth = max(depth - 1, 0) if is_end else depth + 1
+        return "<br>" * (name in blocks) if is_deep else tag[0]
+
+    return re.sub(r"<(/?)([a-zA-Z][\w:-]*+)[^<>]*+>", kept, html)
+
+
+def walk(root: LexborNode) -> tuple[list[str], list[LexborNode], list[LexborNode]]:
+    """Put spaces around blocks, and collect the hrefs, unseen elements and directives.
+
+    One walk does it all: a CSS query for the blocks alone takes as long as parsing.
+    """
+    hrefs, unseen, directives = [], [], []
+    for node in root.traverse():
+        if node.tag_id not in ROLES:
+            continue
+        role = ROLES[node.tag_id]
+        if role == BLOCK:
+            node.insert_before(b" ")
+            node.insert_after(b" ")
+        elif role == ANCHOR:
+            if (href := node.attrs.get("href")) or "href" in node.attrs:
+                hrefs.append(href or "")
+        elif role == BREAK:
+            node.insert_before(b" ")
+        elif role == HIDDEN:
+            unseen.append(node)
+        else:
+            directives.append(node)
+    return hrefs, unseen, directives
+
+
+def read_directives(nodes: list[LexborNode], url: str) -> tuple[str, list[str], dict[str, str]]:
+    """The base URL, the hrefs of frames and refreshes, and each <meta http-equiv>'s content."""
+    bases, hrefs = [], []
     metas: dict[str, str] = {}
     for node in nodes:
         tag, attributes = node.tag, node.attrs
-        if tag == "meta":
-            name, content = attributes.sget("http-equiv").lower(), attributes.sget("content")
-            metas.setdefault(name, content)
-            href = crawler.refresh_target(content) if name == "refresh" else None
+        if tag == "base" and "href" in attributes:
+            bases.append(attributes.sget("href"))
+        elif tag == "frame" and "src" in attributes:
+            hrefs.append(attributes.sget("src"))
+        elif tag == "meta" and (name := attributes.sget("http-equiv").lower()):
+            metas.setdefault(name, content := attributes.sget("content"))
+            if name == "refresh" and (href := crawler.refresh_target(content)) is not None:
+                hrefs.append(href)
+    return (bases and crawler.resolve(bases[0], url)) or url, hrefs, metas
+
+
+def links_of(hrefs: list[str], base: str) -> list[str]:
+    """The URLs of crawler.resolve_all, in another order."""
+    scheme, host, _, _ = crawler.parts(base)
+    origin, links, others = f"{scheme}://{host}", [], []
+    room = crawler.MAX_URL - len(origin) if host else 0
+    for href in dict.fromkeys(hrefs):
+        if SPELLED_ALREADY(href) and len(href) <= room:
+            links.append(origin + href if href[0] == "/" else href)
         else:
-            name = "src" if tag == "frame" else "href"
-            href = attributes.get(name) or ("" if name in attributes else None)
-        if href is not None:
-            (bases if tag == "base" else hrefs).append(href)
-    base = (bases and crawler.resolve(bases[0], url)) or url
-    return crawler.resolve_all(hrefs, base), metas
+            others.append(href)
+    return list(dict.fromkeys(links + crawler.resolve_all(others, base) if others else links))
 
 
 def title_of(nodes: list[LexborNode]) -> str:
@@ -99,7 +168,7 @@ def language_of(root: LexborNode, metas: dict[str, str]) -> str | None:
 
 def host_of(url: str) -> str:
     """The host of a URL that crawler.py has spelled."""
-    authority = url.partition("://")[2].partition("/")[0].partition("?")[0]
+    authority = crawler.parts(url)[1]
     return authority if authority.endswith("]") else authority.rsplit(":", 1)[0]
 
 

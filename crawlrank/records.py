@@ -41,13 +41,16 @@ class Damage:
     reason: str
 
 
+BadGzip: type[Exception] = isal_zlib.error  # type: ignore[assignment]  # its stub says otherwise
+
+
 class Unreadable(Exception):
     """The bytes here are no whole record."""
 
 
 def fields_of(head: bytes) -> dict[str, str]:
     """The fields below the first line of a WARC or HTTP head. Of repeats, the first counts."""
-    found = FIELD.findall(head.decode(errors="replace"))
+    found = FIELD.findall(head.decode("latin-1"))
     return {name.lower(): value for name, value in reversed(found)}
 
 
@@ -95,7 +98,7 @@ class Reader:
             try:
                 if record := self.record():
                     yield record
-            except (Unreadable, isal_zlib.error) as error:
+            except (Unreadable, BadGzip) as error:
                 known = isinstance(error, Unreadable)
                 yield Damage(f"byte {start:,}", str(error) if known else "bad gzip data")
                 if not (known and self.gzipped and self.member == start and self.skip_in_member()):
@@ -187,7 +190,7 @@ class Reader:
                 self.cursor = max(self.cursor, len(self.buffer) - 16)
                 if not self.fill_member(32):
                     return False
-        except (Unreadable, isal_zlib.error):
+        except (Unreadable, BadGzip):
             return False
         self.cursor = found.start()
         return True
@@ -205,7 +208,7 @@ class Reader:
     def is_record_member(self, offset: int) -> bool:
         try:
             start = isal_zlib.decompressobj(wbits=31).decompress(self.window.at(offset, 4096), 16)
-        except isal_zlib.error:
+        except BadGzip:
             return False
         return bool(RECORD_START.match(start))
 

@@ -31,7 +31,7 @@ CAN_ROLL_BACK = """
     FROM information_schema.tables t JOIN information_schema.engines e ON e.engine = t.engine
     WHERE t.table_schema = DATABASE() AND t.table_name = 'output'
 """
-STATEMENT_BYTES = 800_000  # older servers take no more than 1 MiB
+STATEMENT_BYTES = 100_000  # well within what any server takes
 ROWS_PER_BATCH = 10_000
 FEWEST_DECIMALS = 10
 
@@ -82,8 +82,15 @@ class Output:
 
 @contextmanager
 def open_output(address: str, replace: bool) -> Iterator[Output]:
-    """The table, created if need be. No connection stays open, so none times out during ranking."""
     database = open_database(parse_url(address))
+    try:
+        yield checked_output(database, replace)
+    finally:
+        database.dispose()
+
+
+def checked_output(database: sa.Engine, replace: bool) -> Output:
+    """The table, created if need be, and found fit to be loaded."""
     with transaction(database) as connection:
         OUTPUT.create(connection, checkfirst=True)
         types = column_types(connection)
@@ -100,7 +107,7 @@ def open_output(address: str, replace: bool) -> Iterator[Output]:
             f"output.page_rank is {types['page_rank']}, which would round the scores away; "
             "run: ALTER TABLE output MODIFY page_rank DOUBLE"
         )
-    yield Output(database, replace, getattr(types["page_url"], "length", None), can_roll_back)
+    return Output(database, replace, getattr(types["page_url"], "length", None), can_roll_back)
 
 
 def parse_url(address: str) -> sa.URL:
@@ -128,7 +135,8 @@ def open_database(url: sa.URL) -> sa.Engine:
         options["sql_mode"] = "STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION"
         if password := url.password or url.query.get("password") or os.environ.get("MYSQL_PWD"):
             options["password"] = os.fsencode(str(password))  # PyMySQL sends a str as Latin-1
-    return sa.create_engine(url, connect_args=options, poolclass=sa.NullPool)
+    # The ping replaces a connection that timed out during ranking.
+    return sa.create_engine(url, connect_args=options, pool_pre_ping=True)
 
 
 def is_mysql(database: sa.Engine) -> bool:

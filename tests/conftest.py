@@ -5,6 +5,20 @@ from pathlib import Path
 
 import pytest
 
+# Whatever a test does, an S3 client stays on loopback, and never gets the user's own keys.
+os.environ.update(
+    AWS_ENDPOINT_URL="http://127.0.0.1:1",
+    AWS_ENDPOINT_URL_S3="http://127.0.0.1:1",
+    AWS_ACCESS_KEY_ID="tester",
+    AWS_SECRET_ACCESS_KEY="tester-secret",
+    AWS_SESSION_TOKEN="",
+    AWS_REGION="us-east-1",
+    AWS_DEFAULT_REGION="us-east-1",
+    AWS_EC2_METADATA_DISABLED="true",
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+)
+
 
 def folder_from(variable):
     if not os.environ.get(variable):

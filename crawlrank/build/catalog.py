@@ -47,7 +47,7 @@ class Catalog:
     def pages(self) -> Array:
         """The entries that are pages, in URL order."""
         order = self.in_url_order
-        return order[self.speaks[order] & (self.kinds[order] == Kind.PAGE)]
+        return np.compress((self.speaks & (self.kinds == Kind.PAGE))[order], order)
 
     def labels(self, entries: Array) -> Array:
         """For each entry its place in `entries`, else -1; and a last -1, for the entry -1."""
@@ -97,7 +97,7 @@ def last_of_each(groups: Array, *merits: Array) -> Array:
     contested = ~is_last | np.roll(~is_last, 1)  # most groups have one member, and need no sort
     rivals = order[contested]
     order[contested] = rivals[np.lexsort([by[rivals] for by in reversed((groups, *merits))])]
-    return order[is_last]
+    return np.compress(is_last, order)
 
 
 def ends_of(identities: Array, kinds: Array, targets: Array, speakers: Array) -> Array:

@@ -1,23 +1,23 @@
 """The folder beside a corpus in which its next version takes shape."""
 
-import fcntl
-import os
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import pyarrow as pa
 
 from crawlrank import arrays, layout, storage
 from crawlrank.arrays import Array
 from crawlrank.errors import Failure
+from crawlrank.locks import locked
 from crawlrank.tables import string_arrays
 
 MARKER = "unfinished-crawlrank-build"
 FOLDERS = ("pages", "index", "text", "links", "graph", "broken", "redirects")
 
-Column = Array | tuple[Array, Array] | pa.Array | pa.ChunkedArray
+Column: TypeAlias = Array | tuple[Array, Array] | pa.Array | pa.ChunkedArray
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,8 @@ def drafting(output: str) -> Iterator[Draft]:
     if not is_vacant(draft.location) and not storage.exists(marker):
         raise Failure(f"{draft.location} is in the way; move it, or give -o another name")
     storage.make_folder(draft.location)
-    with locked(draft.location):
+    local = storage.local_path(draft.location)
+    with locked(local, "build") if local else nullcontext():
         storage.write(marker, b"")
         storage.remove(draft.corpus)
         storage.remove(draft.joined)
@@ -95,18 +96,3 @@ def drafting(output: str) -> Iterator[Draft]:
         check_replaceable(output)
         storage.publish(draft.corpus, output, layout.MANIFEST)
         storage.remove(draft.location)
-
-
-@contextmanager
-def locked(folder: str) -> Iterator[None]:
-    """Keep a second build on this machine out of a local folder."""
-    descriptor = os.open(storage.local_path(folder) or os.devnull, os.O_RDONLY)
-    try:
-        if storage.local_path(folder):
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise Failure(f"another build is writing {folder}; wait for it to end") from None
-        yield
-    finally:
-        os.close(descriptor)

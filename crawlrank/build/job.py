@@ -16,8 +16,10 @@ from crawlrank.build.problems import write_problems
 from crawlrank.build.sources import pieces_of
 from crawlrank.engine import Engine
 from crawlrank.errors import Failure
+from crawlrank.pool import Pool
 from crawlrank.urlkey import SPELLING_BITS
 
+FEW_ROWS = 500_000
 PRINTED_AT_ONCE = 1 << 16
 
 
@@ -34,16 +36,17 @@ def build(
         receipts = parse_all(engine, draft.parsed, pieces_of(files, engine.slots), show)
         show("joining links")
         parts = [storage.join(draft.parsed, part) for done in receipts for part in done.parts]
-        catalog = read_catalog(engine, parts) if parts else None
+        links = sum(receipt.links for receipt in receipts)
+        light = engine_for(links + sum(receipt.pages for receipt in receipts), engine)
+        catalog = read_catalog(light, parts) if parts else None
         if catalog is None or not len(pages := catalog.pages()):
             storage.remove(draft.parsed)
             raise Failure(report.why_no_pages(receipts))
-        links = sum(receipt.links for receipt in receipts)
-        buckets = join_links(engine, catalog, pages, links, draft.joined)
+        buckets = join_links(light, catalog, pages, links, draft.joined)
 
         show(f"ranking {len(pages):,} pages")
         start = np.full(len(pages), 1 / len(pages))
-        ranked = ranking.rank(engine, read_edges, buckets, start, iterations)
+        ranked = ranking.rank(light, read_edges, buckets, start, iterations)
         order = falling_order(ranked.scores)
         pages, ranks, outlinks = pages[order], ranked.scores[order], ranked.outlinks[order]
         numbers = np.empty(len(pages), np.int32)
@@ -52,8 +55,8 @@ def build(
         show(f"indexing {len(pages):,} pages")
         borders = shards.shard_borders(catalog.sizes[pages], outlinks, engine.slots)
         shards.write_pages(engine, draft, catalog, pages, ranks, borders, stopwords)
-        shards.write_links(engine, draft, buckets, numbers, borders)
-        broken, redirects = write_problems(engine, draft, catalog, buckets, numbers)
+        shards.write_links(light, draft, buckets, numbers, borders)
+        broken, redirects = write_problems(light, draft, catalog, buckets, numbers)
         write_graph(draft, catalog, pages, ranks, outlinks)
         manifest = layout.Manifest(
             stamp=draft.stamp,
@@ -67,6 +70,11 @@ def build(
         )
         storage.write(storage.join(draft.corpus, layout.MANIFEST), manifest.encode())
     return manifest, list(report.notices(receipts))
+
+
+def engine_for(rows: int, engine: Engine) -> Engine:
+    """Where the stages that handle only numbers run. For a few, starting workers takes longer."""
+    return Pool(slots=1) if isinstance(engine, Pool) and rows < FEW_ROWS else engine
 
 
 def falling_order(scores: Array) -> Array:

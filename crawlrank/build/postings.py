@@ -5,6 +5,7 @@ is where words.py cuts first too; only the distinct pieces with other characters
 """
 
 import math
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -13,73 +14,102 @@ import pyarrow.compute as pc
 
 from crawlrank.arrays import Array
 from crawlrank.index import PREFIX
-from crawlrank.tables import distinct, even_borders, grouped, packed, string_arrays, strings_from
+from crawlrank.tables import distinct, even_borders, packed, string_arrays
 from crawlrank.words import PLAIN_ASCII, terms
 
 BATCH_SIZE = 4 << 20  # bytes of text
+
+
+@dataclass(frozen=True)
+class Batch:
+    terms: pa.Array  # distinct, in no order
+    counts: Array  # how many rows hold each term
+    rows: Array  # those rows, term by term
 
 
 def invert(table: pa.Table, stopwords: list[str]) -> tuple[pa.Array, tuple[Array, Array]]:
     """The sorted terms of some pages, and for each term the rows that hold it."""
     sizes = pc.binary_length(table["text"]).to_numpy() + 1
     borders = even_borders(sizes, math.ceil(sizes.sum() / BATCH_SIZE))
-    batches = [occurrences(table[start:stop], start) for start, stop in pairwise(borders)]
-    merged = pa.concat_arrays([vocabulary for vocabulary, _ in batches]).dictionary_encode()
+    batches = [batch_of(table[start:stop], start) for start, stop in pairwise(borders)]
+    merged = pa.concat_arrays([batch.terms for batch in batches]).dictionary_encode()
 
-    order = pc.sort_indices(merged.dictionary).to_numpy()
     is_stopword = pc.is_in(merged.dictionary, pa.array(stopwords, pa.large_string()))
-    order = order[~is_stopword.to_numpy(zero_copy_only=False)[order]]
-    numbers = np.full(len(merged.dictionary), -1)
+    order = sorted_terms(merged.dictionary, is_stopword.to_numpy(zero_copy_only=False))
+    numbers = np.empty(len(order), np.int64)
     numbers[order] = np.arange(len(order))
-    numbers = numbers[merged.indices]
-
-    renumbered = []
-    while batches:
-        vocabulary, pairs = batches.pop(0)
-        ours, numbers = numbers[: len(vocabulary)], numbers[len(vocabulary) :]
-        pairs = packed(ours[pairs >> 32], pairs.astype(np.int32))
-        renumbered.append(pairs[pairs >= 0])
-    pairs = np.concatenate(renumbered)
-    del renumbered
-    return merged.dictionary.take(order), grouped(pairs, len(order))
+    rows, offsets = merged_rows(batches, numbers[merged.indices], len(order))
+    kept = len(order) - is_stopword.true_count
+    return merged.dictionary.take(order[:kept]), (rows[: offsets[kept]], offsets[: kept + 1])
 
 
-def occurrences(table: pa.Table, first_row: int) -> tuple[pa.Array, Array]:
-    """A vocabulary, with repeats, and the distinct pairs of a term's place in it and a row."""
+def sorted_terms(vocabulary: pa.Array, is_stopword: Array) -> Array:
+    """The terms' order, but with the stop words last."""
+    order: Array = pc.sort_indices(vocabulary).to_numpy()
+    return np.concatenate([order[~is_stopword[order]], order[is_stopword[order]]])
+
+
+def merged_rows(batches: list[Batch], numbers: Array, count: int) -> tuple[Array, Array]:
+    """Each term's rows, batch after batch. `numbers` has the batches' terms, end to end."""
+    totals = np.bincount(numbers, np.concatenate([batch.counts for batch in batches]), count)
+    offsets = np.append(0, np.cumsum(totals, dtype=np.int64))
+    rows, free = np.empty(offsets[-1], np.int32), offsets.copy()
+    for batch in batches:
+        ours, numbers = np.split(numbers, [len(batch.terms)])
+        rows[ranges(free[ours], batch.counts)] = batch.rows
+        free[ours] += batch.counts
+    return rows, offsets
+
+
+def ranges(starts: Array, counts: Array) -> Array:
+    """`counts[n]` numbers from `starts[n]` on, for each n, end to end."""
+    numbers = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    numbers += np.arange(len(numbers))
+    return numbers
+
+
+def batch_of(table: pa.Table, first_row: int) -> Batch:
     texts = pc.binary_join_element_wise("", table["title"], table["text"], "", " ")
-    pieces, rows = cut(texts)
-    encoded = pieces.dictionary_encode()
-    pairs = distinct(packed(encoded.indices.to_numpy(), rows + first_row))
-
-    is_ascii = pc.string_is_ascii(encoded.dictionary)
-    rest = encoded.dictionary.filter(pc.invert(is_ascii)).to_pylist()
-    if not rest:
-        return encoded.dictionary, pairs
-    found = pa.array(map(terms, rest), pa.list_(pa.large_string()))
-    vocabulary = pa.concat_arrays([encoded.dictionary.filter(is_ascii), found.values])
-    is_ascii = is_ascii.to_numpy(zero_copy_only=False)
-
-    # Each piece stands for `counts` terms of the vocabulary, from `firsts` on.
-    counts, firsts = np.ones(len(is_ascii), np.int64), np.cumsum(is_ascii) - 1
-    counts[~is_ascii] = np.diff(found.offsets)
-    firsts[~is_ascii] = is_ascii.sum() + found.offsets.to_numpy()[:-1]
-    counts, firsts, rows = counts[pairs >> 32], firsts[pairs >> 32], pairs.astype(np.int32)
-    places = np.repeat(firsts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
-    encoded = vocabulary.dictionary_encode()
-    pairs = packed(encoded.indices.to_numpy()[places], np.repeat(rows, counts))
-    return encoded.dictionary, distinct(pairs)
+    vocabulary, places, rows = cut(texts)
+    pairs = distinct(packed(places, rows + first_row))
+    if not pc.all(pc.string_is_ascii(vocabulary), min_count=0).as_py():
+        vocabulary, pairs = as_terms(vocabulary, pairs)
+    counts = np.bincount(pairs >> 32, minlength=len(vocabulary))
+    return Batch(vocabulary, counts, pairs.astype(np.int32))
 
 
-def cut(texts: pa.ChunkedArray) -> tuple[pa.Array, Array]:
-    """The pieces between ASCII punctuation, and each one's row. Texts start and end in a space."""
+def cut(texts: pa.ChunkedArray) -> tuple[pa.Array, Array, Array]:
+    """Cut texts, which start and end in a space, at ASCII punctuation.
+
+    Return the distinct pieces, and for every piece its place among those and its row.
+    """
     data, offsets = string_arrays(texts)
     plain = data.tobytes().translate(PLAIN_ASCII)
     is_space = np.frombuffer(plain, np.uint8) == ord(" ")
-    edges = np.flatnonzero(is_space[1:] != is_space[:-1])
-    starts, ends = edges[::2], edges[1::2]
-    pieces = strings_from(plain.translate(None, b" "), np.append(0, np.cumsum(ends - starts)))
-    counts = np.diff(np.searchsorted(starts, offsets))
-    return pieces, np.repeat(np.arange(len(texts), dtype=np.int32), counts)
+    edges = np.flatnonzero(np.diff(is_space, prepend=True))
+    count = len(edges) // 2
+    # Pieces and gaps alternate. Marking the gaps as nulls saves copying the pieces out.
+    buffers = [b"\x55" * (count // 4 + 1), np.append(edges, len(plain)), plain]
+    strings = pa.Array.from_buffers(pa.large_string(), 2 * count, list(map(pa.py_buffer, buffers)))
+    encoded = strings.dictionary_encode()
+    places = np.frombuffer(encoded.indices.buffers()[1], np.int32, 2 * count)[::2]
+    counts = np.diff(np.searchsorted(edges, offsets)) // 2
+    return encoded.dictionary, places, np.repeat(np.arange(len(texts), dtype=np.int32), counts)
+
+
+def as_terms(pieces: pa.Array, pairs: Array) -> tuple[pa.Array, Array]:
+    """The same pairs of a place and a row, with each piece that isn't ASCII cut into its terms."""
+    is_ascii = pc.string_is_ascii(pieces).to_numpy(zero_copy_only=False)
+    found = pa.array(map(terms, pieces.filter(~is_ascii).to_pylist()), pa.list_(pa.large_string()))
+    encoded = pa.concat_arrays([pieces.filter(is_ascii), found.values]).dictionary_encode()
+
+    # Each piece stands for `counts` of those strings, from `firsts` on.
+    counts, firsts = np.ones(len(pieces), np.int64), np.cumsum(is_ascii) - 1
+    counts[~is_ascii] = np.diff(found.offsets)
+    firsts[~is_ascii] = is_ascii.sum() + found.offsets.to_numpy()[:-1]
+    counts, firsts, rows = counts[pairs >> 32], firsts[pairs >> 32], pairs.astype(np.int32)
+    places = encoded.indices.to_numpy()[ranges(firsts, counts)]
+    return encoded.dictionary, distinct(packed(places, np.repeat(rows, counts)))
 
 
 def prefixes_of(vocabulary: pa.Array) -> Array:

@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
     if notice := notice_for(query.words, query.ignored, bool(hits)):
         print(notice, file=sys.stderr)
     if args.json:
-        print(json.dumps([as_json(hit) for hit in hits], indent=2))
+        print(json.dumps([hit.as_json() for hit in hits], indent=2))
     elif sys.stdout.isatty():
         sys.stdout.writelines(map(for_terminal, hits))
     else:
@@ -62,10 +62,6 @@ def notice_for(words: tuple[str, ...], ignored: tuple[str, ...], found: bool) ->
     if not found:
         lines.append(f"No page contains {'all of: ' if len(words) > 1 else ''}{', '.join(words)}.")
     return "\n".join(lines)
-
-
-def as_json(hit: Hit) -> dict[str, object]:
-    return {"url": hit.url, "rank": hit.rank, "title": hit.title, "snippet": hit.snippet}
 
 
 def for_terminal(hit: Hit) -> str:

@@ -98,7 +98,8 @@ class Model:
 def write_model(model: Model, file: BinaryIO) -> None:
     """Write the model as plain arrays in a zip file."""
     arrays = {name: getattr(model, name) for name in Model.__dataclass_fields__}
-    np.savez_compressed(file, **({VERSION_ENTRY: VERSION} | arrays))
+    arrays[VERSION_ENTRY] = VERSION
+    np.savez_compressed(file, **arrays)
 
 
 def read_model(location: str) -> Model:
@@ -117,4 +118,5 @@ def read_model(location: str) -> Model:
             f"{location} isn't a country model, or is damaged; "
             "make one with `crawlrank country train`"
         ) from None
-    return Model(**(stored | {"uses_url": bool(stored["uses_url"])}))
+    stored["uses_url"] = bool(stored["uses_url"])
+    return Model(**stored)

@@ -10,8 +10,9 @@ from itertools import chain, islice
 import pyarrow as pa
 
 import crawler
+from crawler import MAX_BODY
 from crawlrank import storage
-from crawlrank.archive import MAX_BODY, read_pages
+from crawlrank.archive import read_pages
 from crawlrank.country.features import SCHEMA, features_of
 from crawlrank.country.model import Model
 from crawlrank.engine import Engine
@@ -38,7 +39,7 @@ def predictions(engine: Engine, model: Model, files: list[str]) -> Iterator[Pred
 def predict_files(model: Model, files: list[str]) -> list[Prediction]:
     """A prediction for each page in some files."""
     rows = (
-        vars(page) | {"url": url, "name": url or file}
+        {name: getattr(page, name) for name in Page.__slots__} | {"url": url, "name": url or file}
         for file in files
         for url, page in pages_in(file)
     )

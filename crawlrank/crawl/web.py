@@ -33,7 +33,7 @@ class Direct(HTTPConnection):
 
     guard: Guard | None = None
 
-    def getresponse(self) -> Any:  # type: ignore[override]
+    def getresponse(self) -> Any:
         this_thread.address = self.sock.getpeername()[0]
         return super().getresponse()
 

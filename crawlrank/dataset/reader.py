@@ -84,7 +84,9 @@ def read_dataset(folder: str) -> Dataset:
         raise Failure(f"{folder}: keyvalue lists no pages; give it {FORMATS['keyvalue']} lines")
     numbering = numbering_of(pages.ids)
     start = read_start(splits["pr0"], numbering)
-    pages.refuse_any(np.isnan(start), lambda id: f"id {id} has no line in pr0; add one")
+    pages.refuse_any(
+        np.isnan(start), lambda id: f"id {id} is not in pr0; add it there, or remove it here"
+    )
     with np.errstate(over="ignore"):
         if not 0 < (total := start.sum()) < np.inf:
             raise Failure(f"{folder}: the scores in pr0 add up to {total:g}; give each page 1")
@@ -121,7 +123,7 @@ def read_records(name: str, splits: list[Split]) -> Records:
 def fields(lines: pa.Array, split: int) -> pa.Table:
     """The id and value of each line that isn't blank or a comment."""
     lines = pc.ascii_ltrim(pc.ascii_rtrim(lines, " \t"), " ")
-    blank = pc.or_(pc.equal(pc.ascii_ltrim(lines, " \t,;"), ""), pc.starts_with(lines, "#"))
+    blank = pc.or_(pc.equal(pc.ascii_ltrim(lines, " \t,;"), ""), pc.starts_with(lines, "# "))
     kept = np.flatnonzero(pc.invert(blank))
     pairs = pc.split_pattern_regex(lines.take(kept), "[ \t]*[ \t,;][ \t]*", max_splits=1)
     ids, values = pc.list_element(pairs, 0), pc.list_slice(pairs, 1, 2, return_fixed_size_list=True)

@@ -40,10 +40,7 @@ def search_as_json(request: Request, snapshot: Snapshot) -> Response:
         {
             "words": results.query.words,
             "ignored": results.query.ignored,
-            "hits": [
-                {"url": hit.url, "rank": hit.rank, "title": hit.title, "snippet": hit.snippet}
-                for hit in results.hits
-            ],
+            "hits": [hit.as_json() for hit in results.hits],
             "next": pager.link(pager.number + 1) if pager.number < pager.last else None,
         }
     )

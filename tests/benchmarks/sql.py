@@ -3,11 +3,13 @@
 python -m tests.benchmarks.sql [ROWS...]
 """
 
-import statistics
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
+
+import numpy as np
 
 from crawlrank.sql_table import open_output
 from tests.benchmarks.harness import print_table
@@ -19,35 +21,45 @@ TABLE = """
 """
 
 
-def load_with_crawlrank(port, rows):
+@contextmanager
+def crawlrank(port):
     with open_output(f"mysql://root@127.0.0.1:{port}/PageRank", replace=False) as table:
-        table.load(rows)
+        yield table.load
 
 
-def load_with_executemany(port, rows):
-    with servers.connect(port, "PageRank") as connection:
+@contextmanager
+def executemany(port):
+    def load(rows):
         connection.begin()
         connection.cursor().executemany("INSERT INTO output VALUES (%s, %s, %s)", rows)
         connection.commit()
 
+    with servers.connect(port, "PageRank") as connection:
+        yield load
 
-def seconds(load, port, rows):
+
+def seconds(loader, port, rows):
+    """How long loading takes: alone, and with connecting."""
     with servers.connect(port, "PageRank") as connection:
         connection.query(TABLE)
         start = time.perf_counter()
-        load(port, rows)
-        elapsed = time.perf_counter() - start
+        with loader(port) as load:
+            connected = time.perf_counter()
+            load(rows)
+            end = time.perf_counter()
         assert connection.cursor().execute("SELECT 1 FROM output") == len(rows)
-    return elapsed
+    return end - connected, end - start
 
 
 def compare(port, count):
     url = "https://www.example.test/section-{}/an-article-of-some-kind-{}.html"
     rows = [(str(n), url.format(n % 97, n), 1 / (n + 1)) for n in range(count)]
-    loads = [load_with_crawlrank, load_with_executemany]
-    rounds = [[seconds(load, port, rows) for load in loads] for _ in range(5)]
-    ours, peer = map(statistics.median, zip(*rounds, strict=True))
-    return f"{count:,}", f"{ours:.3f} s", f"{peer:.3f} s", f"{peer / ours:.1f}x"
+    rounds = [
+        [seconds(loader, port, rows) for loader in (crawlrank, executemany)] for _ in range(5)
+    ]
+    ours, peer = np.median(rounds, axis=0)
+    times = [f"{side[0] * 1000:,.0f} ms" for side in (ours, peer)]
+    return f"{count:,}", *times, *(f"{ratio:.1f}x" for ratio in peer / ours)
 
 
 def main():
@@ -56,7 +68,8 @@ def main():
         with servers.connect(port) as connection:
             connection.query("CREATE DATABASE PageRank")
         print_table(
-            ["Rows", "crawlrank", "executemany", "Ratio"], [compare(port, n) for n in counts]
+            ["Rows", "crawlrank", "executemany", "Ratio", "With connecting"],
+            [compare(port, n) for n in counts],
         )
 
 

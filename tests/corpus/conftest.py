@@ -1,7 +1,7 @@
 import pytest
 
 from crawlrank import export
-from crawlrank.build import catalog, join, parse, postings, problems, shards, sources
+from crawlrank.build import catalog, job, join, parse, postings, problems, shards, sources
 
 
 @pytest.fixture
@@ -12,6 +12,7 @@ def tiny_partitions(monkeypatch):
         (parse, "PART_SIZE", 2000),
         (catalog, "SAMPLE_EVERY", 2),
         (catalog, "URLS_PER_RANGE", 10),
+        (job, "FEW_ROWS", 0),
         (join, "LINKS_PER_BUCKET", 30),
         (postings, "BATCH_SIZE", 60),
         (shards, "SMALLEST_SHARD", 1),

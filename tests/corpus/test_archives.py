@@ -3,6 +3,7 @@
 import gzip
 import html
 import random
+import re
 import zlib
 
 import pyarrow as pa
@@ -52,19 +53,32 @@ def test_every_real_archive_builds_or_says_why_not(data, tmp_path):
 
 def test_words_of_real_pages_in_old_charsets_are_found(data, tmp_path):
     corpus, _ = build_from([data / "warc/common-crawl-sample.warc.gz"], tmp_path / "corpus")
-    found = set()
+    charsets = {
+        "http://1618bbs.com/": "gb2312",
+        "http://01spb.ru/": "cp1251",
+        "http://0-1.ru/": "cp1251",
+    }
     with (data / "warc/common-crawl-sample.warc.gz").open("rb") as file:
         for capture in ArchiveIterator(file):
-            body = capture.content_stream().read()
-            declared = capture.http_headers.get("Content-Type", "").encode() + body[:2000]
-            for charset in {"gb2312", "windows-1251"}:
-                title = body.partition(b"<title>")[2].partition(b"</title>")[0]
-                title = title.decode(charset, "replace")
-                if charset.encode() in declared.lower() and "\ufffd" not in title and title:
-                    hit = corpus.find(capture.rec_headers["WARC-Target-URI"])
-                    assert hit.url in urls(corpus.search(html.unescape(title).upper()))
-                    found |= set() if title.isascii() else {charset}
-    assert found == {"gb2312", "windows-1251"}
+            url = capture.rec_headers["WARC-Target-URI"]
+            if charset := charsets.pop(url[: url.find("/", 8) + 1], None):
+                text = capture.content_stream().read().decode(charset, "replace")
+                title = html.unescape(re.search("(?i)<title>([^<]+)", text)[1])
+                assert not title.isascii()
+                assert urls(corpus.search(title.upper())) == [url]
+    assert not charsets
+
+
+def test_a_charset_may_be_declared_in_the_header_or_the_page(tmp_path):
+    in_header, in_page = (
+        {"Content-Type": "text/html; charset=GB2312"},
+        {"Content-Type": "text/html"},
+    )
+    records = [
+        response("http://a.test/", "欢迎来到北京".encode("gb2312"), headers=in_header),
+        response("http://b.test/", "<meta charset=gb2312>北京".encode("gb2312"), headers=in_page),
+    ]
+    assert len(corpus_of(tmp_path, records).search("北京")) == 2
 
 
 def chunked(body):

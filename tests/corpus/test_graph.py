@@ -102,7 +102,9 @@ def test_broken_links_and_redirects_are_kept_with_the_pages_that_hold_them(tmp_p
 
 
 def test_ranks_of_a_real_graph_are_those_of_the_script(data, tmp_path):
-    lines = lzma.decompress((data / "umich-2017/links.output.xz").read_bytes()).decode().splitlines()
+    lines = (
+        lzma.decompress((data / "umich-2017/links.output.xz").read_bytes()).decode().splitlines()
+    )
     numbers, links = {}, {}
     for line in lines[::5]:
         source, target = (numbers.setdefault(url, len(numbers)) for url in line.split()[:2])

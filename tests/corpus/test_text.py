@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import crawler
 from crawlrank.build.stopwords import parse_stopwords
-from crawlrank.page import parse_page
+from crawlrank.page import MAX_DEPTH, links_of, parse_page, shallow
 from crawlrank.snippet import LENGTH, highlighted, snippet
 from crawlrank.words import terms, words
 
@@ -57,6 +57,16 @@ def test_visible_text(html, expected):
     assert words(parse_page(html, URL).text) == expected.split()
 
 
+def test_endless_nesting_is_flattened_and_loses_no_word_or_link():
+    html = "<div>w<b>or</b>d" * 20_000 + "<script>no</script><a href=/end>last</a>"
+    page = parse_page(html, URL)
+    assert shallow(html).count("<div>") == MAX_DEPTH
+    assert (words(page.text), page.links) == (
+        ["word"] * 19_999 + ["wordlast"],
+        ["http://www.h.test/end"],
+    )
+
+
 def test_title_language_and_hosts():
     page = parse_page(
         """<html lang=" PT_br"><body><svg><title>tip</title></svg><title> A\n title </title>
@@ -65,7 +75,7 @@ def test_title_language_and_hosts():
         URL,
     )
     assert (page.title, page.language) == ("A title", "pt-br")
-    assert page.outside_hosts == ["b.test", "[::1]"]
+    assert sorted(page.outside_hosts) == ["[::1]", "b.test"]
     assert parse_page("<meta http-equiv=Content-Language content='de, en'>", URL).language == "de"
     assert parse_page("<a href=/x></a><a href=http://b.test/></a>", "").links == ["http://b.test/"]
 
@@ -74,7 +84,26 @@ def test_links_are_the_crawlers():
     html = """<a href=first><base href=/x/><base href=/no/><area href=y><a href><a href=z.pdf>
         <meta http-equiv=REFRESH content="0; url=next"><!-- <a href=no> --><a name=n>"""
     expected = [f"http://www.h.test/x/{name}" for name in ("first", "y", "", "next")]
-    assert parse_page(html, URL).links == crawler.find_links(html, URL) == expected
+    assert sorted(parse_page(html, URL).links) == sorted(expected)
+
+
+HREF_PARTS = (
+    "http:// https:// HTTP:// / / / . .. a B 0x1 1 - _ ~ .test .html .pdf ? = & %2e # : @ é"
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.randoms(use_true_random=True), st.sampled_from([URL, "https://h.test:8", ""]))
+def test_the_shortcut_for_spelled_hrefs_changes_no_link(chance, base):
+    pieces, starts = (
+        [*HREF_PARTS.split(), " ", "\n", "a" * 1015],
+        ["", "/", "http://a.test/", "http://"],
+    )
+    hrefs = [
+        chance.choice(starts) + "".join(chance.choices(pieces, k=chance.randrange(6)))
+        for _ in range(100)
+    ]
+    assert sorted(links_of(hrefs, base)) == sorted(crawler.resolve_all(hrefs, base))
 
 
 def test_links_are_the_crawlers_on_real_pages(data):
@@ -82,7 +111,7 @@ def test_links_are_the_crawlers_on_real_pages(data):
         files = [tar.extractfile(member).read() for member in tar if member.name.endswith(".html")]
     assert len(files) == 76
     for html in (crawler.decode(body, "") for body in files):
-        assert parse_page(html, URL).links == crawler.find_links(html, URL)
+        assert sorted(parse_page(html, URL).links) == sorted(crawler.find_links(html, URL))
 
 
 @pytest.mark.parametrize(

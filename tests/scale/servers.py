@@ -6,7 +6,6 @@ import os
 import shutil
 import subprocess
 from contextlib import contextmanager
-from unittest import mock
 
 import pymysql
 from pyarrow import fs
@@ -15,7 +14,6 @@ from tests.scale.support import free_ports, wait_for
 
 MARIADBD = shutil.which("mariadbd", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
 WEED = shutil.which("weed")
-S3_KEY, S3_SECRET, S3_REGION = "tester", "tester-secret", "us-east-1"
 
 
 @contextmanager
@@ -65,14 +63,15 @@ def mariadb(folder):
 
 @contextmanager
 def seaweedfs(folder):
-    """A new server that has `bucket`. Meanwhile the environment leads S3 clients only to it."""
+    """The endpoint of a new server that has `bucket`."""
     options = [
         f"{part}.port{kind}"
         for part in ("master", "volume", "filer", "s3")
         for kind in ("", ".grpc")
     ]
     ports = dict(zip(options, free_ports(len(options)), strict=True))
-    credentials = [{"accessKey": S3_KEY, "secretKey": S3_SECRET}]
+    key, secret = os.environ["AWS_ACCESS_KEY_ID"], os.environ["AWS_SECRET_ACCESS_KEY"]
+    credentials = [{"accessKey": key, "secretKey": secret}]
     tester = {
         "name": "tester",
         "credentials": credentials,
@@ -85,24 +84,11 @@ def seaweedfs(folder):
     command += ["-s3.localSocket=s3.socket", "-filer.localSocket=filer.socket"]
     command += [f"-{option}={port}" for option, port in ports.items()]
     endpoint = f"http://127.0.0.1:{ports['s3.port']}"
-    variables = {
-        "AWS_ENDPOINT_URL": endpoint,
-        "AWS_ENDPOINT_URL_S3": endpoint,
-        "AWS_ACCESS_KEY_ID": S3_KEY,
-        "AWS_SECRET_ACCESS_KEY": S3_SECRET,
-        "AWS_DEFAULT_REGION": S3_REGION,
-        "AWS_REGION": S3_REGION,
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_CONFIG_FILE": os.devnull,
-        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-    }
 
     def make_bucket():
-        client = fs.S3FileSystem(
-            endpoint_override=endpoint, region=S3_REGION, allow_bucket_creation=True
-        )
+        client = fs.S3FileSystem(endpoint_override=endpoint, allow_bucket_creation=True)
         client.create_dir("bucket")
         client.open_output_stream("bucket/ready").close()
 
-    with mock.patch.dict(os.environ, variables), running(command, folder, make_bucket, OSError):
-        yield
+    with running(command, folder, make_bucket, OSError):
+        yield endpoint

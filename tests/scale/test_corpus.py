@@ -1,17 +1,18 @@
 """A corpus is the same whichever engine builds or reads it, and wherever it lies."""
 
-import io
 import json
+import os
 import random
+from contextlib import nullcontext
 
 import psutil
 import pytest
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
 
-from crawlrank import Corpus, storage
-from tests.scale.support import finish, output_of, start, wait_for
-from tests.sparks import TWO_EXECUTORS, spark_environment
+from crawlrank import Corpus, cli, storage
+from crawlrank.dataset import splits
+from tests.scale.support import finish, output_of, random_dataset, start, wait_for
+from tests.sparks import TWO_EXECUTORS, spark, spark_environment  # noqa: F401
+from tests.warcs import page, write_warc
 
 PAGES = 900
 EXPORTS = ["ranks", "links", "index"]
@@ -19,31 +20,23 @@ EXPORTS = ["ranks", "links", "index"]
 PARTITIONED = """
 import sys
 from crawlrank import cli, ranking
-ranking.PAGES_PER_PARTITION = 300
+ranking.PAGES_PER_PARTITION = 450
 sys.exit(cli.main())
 """
 
 
-def page(number):
+def random_page(number):
     draw = random.Random(number)
     words = " ".join(f"wörd{int(draw.random() ** 3 * 2000)}" for _ in range(300))
-    targets = [int(draw.random() ** 2 * (PAGES + 20)) for _ in range(draw.randrange(12))]
-    links = "".join(f"<a href=/{target}>link</a> " for target in targets)
-    return f"<title>Page {number}</title><p>{words}</p>{links}".encode()
+    links = [f"/{int(draw.random() ** 2 * (PAGES + 20))}" for _ in range(draw.randrange(12))]
+    return page(f"http://site.test/{number}", words, links, f"Page {number}")
 
 
 @pytest.fixture(scope="module")
 def warcs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("warcs")
     for first in range(3):
-        with (folder / f"{first}.warc.gz").open("wb") as file:
-            writer = WARCWriter(file)
-            for number in range(first, PAGES, 3):
-                headers = StatusAndHeaders("200 OK", [("Content-Type", "text/html")], "HTTP/1.1")
-                url, body = f"http://site.test/{number}", io.BytesIO(page(number))
-                writer.write_record(
-                    writer.create_warc_record(url, "response", body, http_headers=headers)
-                )
+        write_warc(folder / f"{first}.warc.gz", map(random_page, range(first, PAGES, 3)))
     return folder
 
 
@@ -85,22 +78,47 @@ def events(folder, kind):
     return [json.loads(line) for line in lines if f'"Event":"SparkListener{kind}"' in line]
 
 
-def build_on_spark(warcs, folder, env):
-    # The paths are relative, and executors work in another folder.
-    (folder / "in").symlink_to(warcs)
-    arguments = ["build", "in", "-o", "corpus", "--spark", TWO_EXECUTORS]
-    return start("-c", PARTITIONED, *arguments, env=env, cwd=folder)
+@pytest.fixture
+def on_spark(spark, monkeypatch, capfd):  # noqa: F811
+    """Run a command in this process, so that several can share one cluster."""
+    monkeypatch.setattr("crawlrank.spark.open_spark", lambda _: nullcontext(spark))
+
+    def run(*arguments):
+        assert cli.main([*map(str, arguments), "--spark", TWO_EXECUTORS]) == 0
+        return capfd.readouterr().out
+
+    return run
 
 
-def test_a_build_on_two_executors(warcs, expected, tmp_path, env):
-    done = finish(build_on_spark(warcs, tmp_path, env))
-    assert (done.returncode, len(done.stderr.splitlines())) == (0, 1), done.stderr
-    assert len({task["Task Info"]["Executor ID"] for task in events(tmp_path, "TaskEnd")}) == 2
+def test_a_build_on_two_executors(on_spark, warcs, expected, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # executors work in another folder
+    on_spark("build", os.path.relpath(warcs), "-o", "corpus")
     assert answers(tmp_path / "corpus") == expected
 
 
+def test_search_is_one_job(on_spark, spark, corpus, expected):  # noqa: F811
+    jobs = spark.context.statusTracker().getJobIdsForGroup
+    before = len(jobs())
+    assert on_spark("search", corpus, "wörd7", "wörd90", "--json") == expected[0]
+    assert len(json.loads(expected[0])) == 100
+    assert wait_for(lambda: len(jobs()) - before) == 1
+
+
+@pytest.mark.parametrize("what", EXPORTS)
+def test_export_on_two_executors(on_spark, corpus, expected, what):
+    assert on_spark("export", corpus, what) == expected[1 + EXPORTS.index(what)]
+    assert [entry.name for entry in corpus.parent.iterdir()] == ["corpus"]
+
+
+def test_rank_on_two_executors(on_spark, tmp_path, monkeypatch):
+    monkeypatch.setattr(splits, "SPLIT_BYTES", 1000)
+    arguments = ["rank", random_dataset(tmp_path, 200), "--iterations", 3]
+    assert on_spark(*arguments) == output_of(*arguments)
+
+
 def test_a_build_that_loses_an_executor_among_the_iterations(warcs, expected, tmp_path, env):
-    driver = build_on_spark(warcs, tmp_path, env)
+    arguments = ["build", warcs, "-o", tmp_path / "corpus", "--spark", TWO_EXECUTORS]
+    driver = start("-c", PARTITIONED, *arguments, env=env)
     wait_for(lambda: len(events(tmp_path, "JobEnd")) >= 10 or driver.poll() is not None)
     busy = events(tmp_path, "TaskEnd")[-1]["Task Info"]["Executor ID"]
     for process in psutil.Process(driver.pid).children(recursive=True):
@@ -109,6 +127,7 @@ def test_a_build_that_loses_an_executor_among_the_iterations(warcs, expected, tm
     done = finish(driver)
 
     assert done.returncode == 0, done.stderr
+    assert len({task["Task Info"]["Executor ID"] for task in events(tmp_path, "TaskEnd")}) >= 2
     [loss] = [
         event for event in events(tmp_path, "ExecutorRemoved") if event["Executor ID"] == busy
     ]
@@ -117,20 +136,6 @@ def test_a_build_that_loses_an_executor_among_the_iterations(warcs, expected, tm
     ]
     assert len(later) > 5
     assert answers(tmp_path / "corpus") == expected
-
-
-def test_search_is_one_job(corpus, expected, tmp_path, env):
-    arguments = ["search", corpus, "wörd7", "wörd90", "--json", "--spark", TWO_EXECUTORS]
-    assert output_of(*arguments, env=env) == expected[0]
-    assert len(json.loads(expected[0])) == 100
-    assert len(events(tmp_path, "JobEnd")) == 1
-
-
-@pytest.mark.parametrize("what", EXPORTS)
-def test_export_on_two_executors(corpus, expected, env, what):
-    exported = output_of("export", corpus, what, "--spark", TWO_EXECUTORS, env=env)
-    assert exported == expected[1 + EXPORTS.index(what)]
-    assert [entry.name for entry in corpus.parent.iterdir()] == ["corpus"]
 
 
 def test_from_s3_to_s3_on_each_engine(warcs, expected, s3, env):

@@ -1,17 +1,22 @@
-"""When Spark can't start, or is stopped, the user gets one line."""
+"""Starting and stopping Spark. Whatever goes wrong, the user gets one line."""
 
 import os
 import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.scale.support import (
+    ROOT,
     complaint_of,
     dataset,
     finish,
     free_ports,
     has_ended,
+    output_of,
     start,
     wait_for,
 )
@@ -25,6 +30,18 @@ def env(tmp_path):
 
 def complaint_on(master, folder, env, status=1):
     return complaint_of("rank", dataset(folder), "--spark", master, env=env, status=status)
+
+
+def test_under_spark_submit(tmp_path, env):
+    import pyspark
+
+    job, output = tmp_path / "job.py", tmp_path / "ranks"
+    job.write_text("import sys, crawlrank.cli; sys.exit(crawlrank.cli.main())")
+    command = [Path(pyspark.__file__).with_name("bin") / "spark-submit", "--master", "local[2]"]
+    command += [job, "rank", dataset(tmp_path), "-o", output, "--spark", "local[2]"]
+    driver = {"PYSPARK_DRIVER_PYTHON": sys.executable, "PYTHONPATH": str(ROOT)}
+    subprocess.run(command, env=os.environ | env | driver, check=True)
+    assert output.read_text(encoding="utf-8") == output_of("rank", tmp_path)
 
 
 def test_a_mistyped_master(tmp_path, env):

@@ -1,8 +1,9 @@
 """`--db`, against a real MariaDB and SQLite."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
+import pymysql
 import pytest
 
 from crawlrank.errors import Failure
@@ -136,6 +137,16 @@ def test_a_connection_lost_midway_leaves_the_old_rows(mariadb):
     load(mariadb, OLD)
     with pytest.raises(Failure, match=r"Lost connection|gone away|was killed"):
         load(mariadb, cut_off(), replace=True)
+    assert stored(mariadb) == OLD
+
+
+def test_a_connection_that_ends_during_ranking_is_made_again(mariadb):
+    with open_output(mariadb.url, replace=False) as table:
+        others = "SELECT id FROM information_schema.processlist WHERE command = 'Sleep'"
+        for (idle,) in wait_for(lambda: mariadb.run(others)):
+            with suppress(pymysql.OperationalError):  # it may have closed by now
+                mariadb.run(f"KILL CONNECTION {idle}")
+        table.load(OLD)
     assert stored(mariadb) == OLD
 
 
