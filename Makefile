@@ -3,6 +3,9 @@ PYTHON ?= python3
 BENCHMARKS ?= crawl rank build search serve country sql spark
 MANUALS := postgresql-doc-15 python3.11-doc openjdk-17-doc debian-handbook
 
+# Without cached bytecode, the benchmarks would time Python's compiler.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run demo test lint bench manuals clean
 
 run: .venv/plain/ready

@@ -735,7 +735,8 @@ def read_seeds(path: Path) -> list[str]:
     """The distinct URLs in a seed file, which may also have comments and a title."""
     seeds: list[str] = []
     for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
-        for cell in re.split(r"""\t|"[,;]|[\s,;](?=["'<]?https?://)""", re.sub(r"(^|\s)#.*", "", line)):
+        uncommented = re.sub(r"(^|\s)#.*", "", line)
+        for cell in re.split(r"""\t|"[,;]|[\s,;](?=["'<]?https?://)""", uncommented):
             cell = cell.strip(" \xa0,;\"'<>")
             if "\ufffd" not in cell and (url := typed_url(cell)):
                 seeds.append(url)
