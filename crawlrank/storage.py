@@ -100,6 +100,16 @@ def is_folder(location: str) -> bool:
     return bool(info(location).type == fs.FileType.Directory)
 
 
+def is_vacant(location: str) -> bool:
+    """Whether nothing is there but an empty folder. On S3, emptied folders may linger in it."""
+    if not is_folder(location):
+        return not exists(location)
+    filesystem, path = locate(location)
+    on_s3 = filesystem.type_name == "s3"
+    found = filesystem.get_file_info(fs.FileSelector(path, allow_not_found=True, recursive=on_s3))
+    return not any(entry.is_file or not on_s3 for entry in found)
+
+
 def names(folder: str) -> list[str]:
     """The sorted names of all that lies directly in a folder; none if there is no such folder."""
     filesystem, path = locate(folder)

@@ -57,18 +57,12 @@ def flattened(columns: Mapping[str, Column]) -> dict[str, Array]:
 
 def check_replaceable(output: str) -> None:
     """Only a corpus or an empty folder may give way to a new corpus."""
-    if is_vacant(output):
+    if storage.is_vacant(output):
         return
     if layout.stored_manifest(output) is None:
         raise Failure(f"{output} exists and is no corpus; give -o a new name")
     if foreign := set(storage.names(output)) - {*FOLDERS, layout.MANIFEST, ".DS_Store"}:
         raise Failure(f"{output} holds {min(foreign)}, which a build would delete; move that first")
-
-
-def is_vacant(location: str) -> bool:
-    return (
-        not storage.names(location) if storage.is_folder(location) else not storage.exists(location)
-    )
 
 
 @contextmanager
@@ -77,7 +71,7 @@ def drafting(output: str) -> Iterator[Draft]:
     check_replaceable(output)
     draft = Draft(f"{storage.absolute(output)}.partial", uuid.uuid4().hex)
     marker = storage.join(draft.location, MARKER)
-    if not is_vacant(draft.location) and not storage.exists(marker):
+    if not storage.is_vacant(draft.location) and not storage.exists(marker):
         raise Failure(f"{draft.location} is in the way; move it, or give -o another name")
     storage.make_folder(draft.location)
     local = storage.local_path(draft.location)
