@@ -219,7 +219,8 @@ def remove(location: str) -> None:
     filesystem, path = locate(location)
     kind = filesystem.get_file_info(path).type
     if kind == fs.FileType.Directory:
-        filesystem.delete_dir(path)
+        with suppress(FileNotFoundError):  # some S3 servers list an emptied folder for a while
+            filesystem.delete_dir(path)
     elif kind == fs.FileType.File:
         filesystem.delete_file(path)
 
