@@ -271,9 +271,10 @@ def default_domains(seed: str) -> tuple[str, ...]:
 
 # ---- Pages: text and links ----
 
-# Browsers read each of these charsets as a larger one, and don't know Python's own.
+# Browsers read some charsets as larger ones, lack Python's own, and know some more names.
 READ_AS = {"ascii": "cp1252", "iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030"}
 READ_AS |= {"shift_jis": "cp932", "euc_kr": "cp949", "punycode": "", "unicode-escape": ""}
+READ_AS |= {"windows-874": "cp874", "windows-31j": "cp932", "x-sjis": "cp932", "x-gbk": "gb18030"}
 
 # bs4 takes a hundred times as long over a page as NEXT_TAG, which follows the HTML standard's
 # tokenizer to step over all but the tags that matter. Nothing in it backtracks: time is linear.
@@ -302,25 +303,35 @@ NEXT_TAG = re.compile(
 KEY_VALUE = re.compile(rf"""({NAME})(?:{EQUALS}(?:"([^"]*)"?|'([^']*)'?|([^{SPACE}>]*)))?""")
 AMPERSAND = re.compile(r"&(?:#\d{99}|([a-zA-Z0-9]++[;=]?))")
 REFRESH = re.compile(r"""(?i)\s*+[\d.]++(?=[\s;,])\s*+[;,]?\s*+(?:url\s*=\s*)?+(["']?)(.+)""")
+CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+HTML_TYPE = re.compile(r"\s*(text/html|application/xhtml\+xml)\s*([;,]|$)", re.IGNORECASE)
 HAS_PATH = re.compile(r"[^?#/.]*+[/.]")
 
 tags_read: dict[str, tuple[str, str | None]] = {}  # most of a page's tags are on its neighbours too
 
 
 def is_html(content_type: str) -> bool:
-    return bool(re.match(r"\s*(text/html|application/xhtml\+xml)\s*([;,]|$)", content_type, re.I))
+    return bool(HTML_TYPE.match(content_type))
 
 
 def decode(body: bytes, content_type: str) -> str:
     """A page's text, in the charset of its BOM, else its header, else its <meta>, else UTF-8."""
+    if "xhtml" in content_type.lower():  # read as HTML, an empty <script/> would never end
+        body = re.sub(rb"<(script|textarea|iframe)\b[^<>]*+(?<=/)>", b"", body)
     body, bom = EncodingDetector.strip_byte_order_mark(body)
-    header = re.search(r"""charset\s*=\s*["']?([\w.:-]+)""", content_type, re.IGNORECASE)
-    meta = EncodingDetector.find_declared_encoding(body[:4096], True, True) or ""
-    for label in bom, header and header[1], None if re.match("utf-?(16|32)", meta) else meta:
+    for label in [bom] if bom else declared_charsets(body, content_type):
         with suppress(LookupError, ValueError):
-            charset = codecs.lookup(label or "").name
+            charset = codecs.lookup(READ_AS.get(label.lower(), label)).name
             return body.decode(READ_AS.get(charset, charset), "replace")
     return body.decode("utf-8", "replace")
+
+
+def declared_charsets(body: bytes, content_type: str) -> Iterator[str]:
+    yield from CHARSET.findall(content_type)[:1]
+    head = re.sub(rb"(?s)<!--.*?-->", b"", body[:4096])
+    meta = EncodingDetector.find_declared_encoding(head, True, True)
+    if meta and not re.match("utf-?(16|32)", meta):  # or it couldn't have been read as ASCII
+        yield meta
 
 
 def find_links(html: str, url: str) -> list[str]:
@@ -465,6 +476,11 @@ class TimedResponse(http.client.HTTPResponse):
 
         vars(self.fp.raw)["readinto"] = read_in_time
 
+    def _read_status(self) -> tuple[str, int, str]:
+        """http.client waits for the real reply after a 100, but not after 103 Early Hints."""
+        version, status, reason = super()._read_status()  # type: ignore[misc]
+        return version, 100 if status < 200 else status, reason
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -506,10 +522,13 @@ class Web:
     def in_scope(self, url: str) -> bool:
         return is_under(url, self.domains)
 
+    def scope_advice(self, url: str) -> str:
+        return " --domain ".join(["to crawl it too, give", *self.domains, parts(url)[1]])
+
     def objection(self, url: str) -> Skip | None:
         """Why the URL is not ours to crawl."""
         if not self.in_scope(url):
-            return Skip("out of scope", f"list {parts(url)[1]} and the seed's host with --domain")
+            return Skip("out of scope", self.scope_advice(url))
         if any(pattern.search(url) for pattern in self.options.exclude):
             return Skip("excluded", "narrow --exclude")
         return None if may_be_page(url) else Skip("not a page's URL")
@@ -559,7 +578,7 @@ class Web:
             if not (url := redirect_target(reply, url)) or not self.in_scope(url):
                 break
         if url.endswith("/robots.txt") and not self.in_scope(url):
-            return Skip("it redirects out of scope", f"list {parts(url)[1]} too with --domain")
+            return Skip("it redirects out of scope", self.scope_advice(url))
         if reply.status >= 500:
             return Skip(f"HTTP {reply.status}", IGNORE_ROBOTS)
         robots, pace = parse_robots(reply.body or b""), self.hosts[host]
@@ -671,22 +690,23 @@ def skip_for(error: BaseException) -> Skip:
 
 def until_outage(visits: Iterable[Visit], web: Web) -> Iterator[Visit]:
     """The visits, ended by a Failure if sites that had answered stop answering."""
-    answered: dict[str, str] = {}  # for each site, a URL that it answered
-    lost: list[str] = []  # the sites of the latest URLs, while those were unreachable
+    answered: set[str] = set()  # sites
+    live, lost, in_doubt = "", 0, False  # the latest URL to be answered, and what has come since
     for visit in visits:
         yield visit
         site, skip = origin(visit.hops[-1]), visit.skip
         if not skip or (skip.reason.startswith("HTTP") and not skip.unreachable):
-            answered[site], lost = visit.hops[-1], []
-        elif skip.unreachable and site in answered:
-            lost.append(site)
-            if len(lost) == OUTAGE:
+            answered.add(site)
+            live, lost, in_doubt = visit.hops[-1], 0, False
+        elif skip.unreachable:
+            lost, in_doubt = lost + (site in answered), True
+            if lost == OUTAGE:
                 raise Failure(f"outage: {OUTAGE} URLs in a row unreachable; try again later")
     try:
-        if lost:  # too few URLs were left to tell an outage from dead links, so try a live one
-            web.get(answered[lost[-1]], RequestsCookieJar())
+        if live and in_doubt:  # an outage, or just dead links? A live URL will tell.
+            web.get(live, RequestsCookieJar())
     except Skip:
-        raise Failure(f"outage: {lost[-1]} stopped answering; try again later") from None
+        raise Failure(f"outage: {origin(live)} stopped answering; try again later") from None
 
 
 def crawl(seeds: list[str], web: Web, keep: Callable[[Visit], None] = lambda _: None) -> Graph:
@@ -703,8 +723,11 @@ def crawl(seeds: list[str], web: Web, keep: Callable[[Visit], None] = lambda _: 
             if sys.stderr.isatty() and not options.quiet:
                 print(f"{len(graph.pages)} of {options.max} pages", end="\r", file=sys.stderr)
     except (Failure, KeyboardInterrupt) as stop:
+        if not graph.pages:
+            raise
         write_files(graph, options.output_dir, ".partial")
-        kept = f"{len(graph.pages)} pages are in crawler.output.partial and links.output.partial"
+        partial = options.output_dir / "crawler.output.partial"
+        kept = f"{len(graph.pages)} pages are in {partial} and links.output.partial"
         raise type(stop)(f"{str(stop) or 'interrupted'}; {kept}") from None
     if not graph.pages:
         skip = graph.skipped[seeds[0]]
@@ -726,6 +749,8 @@ def write_files(graph: Graph, folder: Path, suffix: str = "") -> int:
             for source, targets in graph.links():
                 file.write("".join([f"{source} {target}\n" for target in targets]).encode())
                 count += len(targets)
+        if blocked := [d.name for d in (links, pages) if (folder / d.name).is_dir()]:
+            raise Failure(f"{folder / blocked[0]} is a folder; move it, or write elsewhere")
         for draft in links, pages:
             draft.replace(folder / (draft.name + suffix))
     return count
@@ -736,11 +761,11 @@ def read_seeds(path: Path) -> list[str]:
     seeds: list[str] = []
     for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
         uncommented = re.sub(r"(^|\s)#.*", "", line)
-        for cell in re.split(r"""\t|"[,;]|[\s,;](?=["'<]?https?://)""", uncommented):
+        for cell in re.split(r"""\t|  |"[,;]|[\s,;](?=["'<]?https?://)""", uncommented):
             cell = cell.strip(" \xa0,;\"'<>")
             if "\ufffd" not in cell and (url := typed_url(cell)):
                 seeds.append(url)
-            elif cell and (seeds or re.search(":/|\0", cell)):
+            elif cell and (seeds or re.search(":/|//|\0", cell)):
                 hint = "write one http(s) URL a line, and save the file as UTF-8"
                 raise Failure(f"{path}, line {number}: {cell[:60]!r} is not a URL; {hint}")
     if not seeds:
@@ -752,6 +777,11 @@ def typed_url(text: str) -> str | None:
     """A URL as a person types it. Without a scheme it needs a dot or a port, unlike a title."""
     is_bare = re.match(r"(?i)[^/:]*\.[^/:]+(/|$)|[^/]*:\d+(/|$)|localhost(/|$)", text)
     return resolve(f"http://{text}" if is_bare else text)
+
+
+def typed_domain(text: str) -> str:
+    """A host, or a URL's. Port 80 stays if it was typed, though spelling would drop it."""
+    return parts(resolve(text) or resolve(f"http{'s' * text.endswith(':80')}:{text}") or "")[1]
 
 
 def checked(convert: Callable[[str], Any], test: Callable[[Any], Any], expected: str) -> Any:
@@ -770,7 +800,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     count = checked(int, lambda n: n > 0, "a whole number above 0")
     delay = checked(float, lambda s: 0 <= s < 1e6, "a number of seconds")
     timeout = checked(float, lambda s: 0 < s < 1e6, "a number of seconds above 0")
-    domain = checked(lambda d: parts(resolve(d) or resolve(f"http:{d}") or "")[1], bool, "a host")
+    domain = checked(typed_domain, bool, "a host")
     pattern = checked(re.compile, bool, "a regular expression")
     agent = checked(str.strip, re.compile("[ -~]+").fullmatch, "one line of ASCII")
     add = parser.add_argument

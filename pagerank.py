@@ -35,6 +35,7 @@ UNLISTED, BLANK, NO_PAIR = -1, -2, -3  # these stand where a line has no page nu
 BOM = "\ufeff".encode()
 SPACE, COMMA = re.compile(rb"\s+"), re.compile(rb"[,;|]|->")
 BRACKETED, QUOTED = re.compile(rb"[(\[](.*)[)\]],?"), re.compile(rb"u?(['\"])(.*)\1")
+BACKWARDS = re.compile(rb"(?i)\W*(target|to|dst|dest(ination)?)(.?url)?\W+(source|from|src)\S*")
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
@@ -180,6 +181,8 @@ def read_links(path: str, pages: dict[bytes, int]) -> tuple[Ints, Ints, int]:
         if not pairs or len(skipped) > max(pairs, 10):  # more than a few strays: another format
             raise Failure(f"{fault}; LINKS needs SOURCE TARGET lines (are the files swapped?)")
         print(f"pagerank: {fault}; skipped", file=sys.stderr)
+    if pairs and len(pages) > 1 and not kept.any():
+        print(f"pagerank: no link in {path} ends at a listed page; all tie", file=sys.stderr)
     return sources[kept], targets[kept], pairs - int(kept.sum())
 
 
@@ -203,6 +206,8 @@ def parse_link(line: bytes, pages: dict[bytes, int]) -> tuple[int, int]:
             return listed.pop()
         if len(readings) == 1:
             best = max(best, readings[0])
+    if BACKWARDS.fullmatch(line):
+        raise Failure(f"the header {line.decode()!r} puts targets first; swap the two columns")
     return best
 
 

@@ -1,35 +1,207 @@
-"""The `--db` and `--replace` options. SQLAlchemy is imported only if they are used."""
+"""The table output(page_id, page_url, page_rank) in MySQL, MariaDB or SQLite."""
 
-from __future__ import annotations
+import inspect
+import os
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
 
-import argparse
-from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING
+import pymysql
+import sqlalchemy as sa
 
-from crawlrank.errors import Usage
+from crawlrank.errors import Failure, Usage
 
-if TYPE_CHECKING:
-    from crawlrank.sql_table import Output
+Row = tuple[int | str, str, float]
+
+OUTPUT = sa.Table(
+    "output",
+    sa.MetaData(),
+    sa.Column("page_id", sa.String(250)),
+    sa.Column("page_url", sa.Text),
+    sa.Column("page_rank", sa.Double),
+    mysql_engine="InnoDB",
+    mysql_charset="utf8mb4",
+)
+INSERT = "INSERT INTO output (page_id, page_url, page_rank) VALUES "
+CAN_ROLL_BACK = """
+    SELECT e.transactions = 'YES'
+    FROM information_schema.tables t JOIN information_schema.engines e ON e.engine = t.engine
+    WHERE t.table_schema = DATABASE() AND t.table_name = 'output'
+"""
+STATEMENT_BYTES = 100_000  # well within what any server takes
+ROWS_PER_BATCH = 10_000
+FEWEST_DECIMALS = 10
+
+WAY_OUT = {  # by MySQL error number
+    1045: "check the user, and give the password in MYSQL_PWD",
+    1049: "create the database first",
+    1366: "check the columns' types; page_url needs CHARACTER SET utf8mb4",
+    1406: "widen the column",
+    2003: "check the host and port, and that the server runs",
+}
 
 
-def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--db",
-        metavar="URL",
-        help="fill the table `output` of mysql://USER@HOST/DATABASE or sqlite:///FILE; "
-        "a password may be in MYSQL_PWD",
-    )
-    parser.add_argument(
-        "--replace", action="store_true", help="with --db: swap out the rows that the table has"
-    )
+@dataclass(frozen=True)
+class Output:
+    """A table that has the three columns."""
+
+    database: sa.Engine
+    replace: bool
+    url_limit: int | None  # in characters
+    can_roll_back: bool
+
+    def load(self, rows: Iterable[Row]) -> None:
+        """Fill the table with (id, URL, score) rows, in one transaction."""
+        try:
+            with transaction(self.database) as connection:
+                if self.replace:
+                    connection.execute(OUTPUT.delete())  # TRUNCATE would commit
+                else:
+                    refuse_rows(connection)  # again, for ranking may have taken hours
+                if is_mysql(self.database):
+                    insert_into_mysql(connection, self.fitting(rows))
+                else:
+                    insert_into_sqlite(connection, iter(rows))
+        except Failure as failure:
+            if self.can_roll_back:
+                raise
+            raise Failure(f"{failure}; the table can't roll back, so it may be part full") from None
+
+    def fitting(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            if self.url_limit is not None and len(row[1]) > self.url_limit:
+                raise Failure(
+                    f"page {row[0]}'s URL has {len(row[1])} characters, and output.page_url holds "
+                    f"{self.url_limit}; run: ALTER TABLE output MODIFY page_url TEXT"
+                )
+            yield row
 
 
-def open_table(args: argparse.Namespace) -> AbstractContextManager[Output | None]:
-    """The table, found fit to be loaded; or None without `--db`."""
-    if args.db is None:
-        if args.replace:
-            raise Usage("--replace is for a table's rows; add --db URL, or leave it out")
-        return nullcontext()
-    from crawlrank.sql_table import open_output
+@contextmanager
+def open_output(address: str, replace: bool) -> Iterator[Output]:
+    database = open_database(parse_url(address))
+    try:
+        yield checked_output(database, replace)
+    finally:
+        database.dispose()
 
-    return open_output(args.db, args.replace)
+
+def checked_output(database: sa.Engine, replace: bool) -> Output:
+    """The table, created if need be, and found fit to be loaded."""
+    with transaction(database) as connection:
+        OUTPUT.create(connection, checkfirst=True)
+        types = column_types(connection)
+        can_roll_back = not is_mysql(database) or bool(connection.scalar(sa.text(CAN_ROLL_BACK)))
+        if not replace:
+            refuse_rows(connection)
+        elif not can_roll_back:
+            raise Failure(
+                "the table `output` can't roll back, so a failed --replace would lose its rows; "
+                "run: ALTER TABLE output ENGINE=InnoDB"
+            )
+    if is_mysql(database) and rounds_off(types["page_rank"]):
+        raise Failure(
+            f"output.page_rank is {types['page_rank']}, which would round the scores away; "
+            "run: ALTER TABLE output MODIFY page_rank DOUBLE"
+        )
+    return Output(database, replace, getattr(types["page_url"], "length", None), can_roll_back)
+
+
+def parse_url(address: str) -> sa.URL:
+    """The URL of a database that we can fill. No message repeats it, for it may hold a password."""
+    if not address.startswith("sqlite"):
+        address = address.replace("@", "%40", max(address.count("@") - 1, 0))  # in a password
+    try:
+        url = sa.make_url(address)
+    except (sa.exc.ArgumentError, ValueError):
+        url = None
+    if url and url.database and url.database != ":memory:":
+        if url.get_backend_name() in ("mysql", "mariadb"):
+            return url.set(drivername="mysql+pymysql").update_query_dict({"charset": "utf8mb4"})
+        if url.get_backend_name() == "sqlite" and not url.host:
+            return url.set(drivername="sqlite")
+    raise Usage("--db must be mysql://USER@HOST[:PORT]/DATABASE or sqlite:///FILE")
+
+
+def open_database(url: sa.URL) -> sa.Engine:
+    options: dict[str, Any] = {}
+    if url.drivername != "sqlite":
+        if unknown := url.query.keys() - inspect.signature(pymysql.Connection).parameters.keys():
+            raise Usage(f"--db: PyMySQL has no option {min(unknown)}; leave it out")
+        # Unless it is strict, a server cuts what doesn't fit and only warns.
+        options["sql_mode"] = "STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION"
+        if password := url.password or url.query.get("password") or os.environ.get("MYSQL_PWD"):
+            options["password"] = os.fsencode(str(password))  # PyMySQL sends a str as Latin-1
+    # The ping replaces a connection that timed out during ranking.
+    return sa.create_engine(url, connect_args=options, pool_pre_ping=True)
+
+
+def is_mysql(database: sa.Engine) -> bool:
+    return database.name == "mysql"
+
+
+@contextmanager
+def transaction(database: sa.Engine) -> Iterator[sa.Connection]:
+    """A connection that commits if the block ends well, and whose errors are one line long."""
+    try:
+        with database.begin() as connection:
+            yield connection
+    except sa.exc.DBAPIError as error:
+        details = error.orig.args if error.orig else ("unknown error",)
+        way_out = WAY_OUT.get(details[0], "mend that and run the command again")
+        raise Failure(f"database {database.url.database}: {details[-1]}; {way_out}") from None
+
+
+def column_types(connection: sa.Connection) -> dict[str, Any]:
+    columns = sa.inspect(connection).get_columns(OUTPUT.name)
+    types = {column["name"].lower(): column["type"] for column in columns}
+    if missing := [column.name for column in OUTPUT.columns if column.name not in types]:
+        raise Failure(
+            f"the table `output` has no column {' or '.join(missing)}; add what is missing, "
+            "or use another database"
+        )
+    return types
+
+
+def rounds_off(column_type: Any) -> bool:
+    decimals = 0 if isinstance(column_type, sa.Integer) else getattr(column_type, "scale", None)
+    return decimals is not None and decimals < FEWEST_DECIMALS
+
+
+def refuse_rows(connection: sa.Connection) -> None:
+    any_row = sa.select(sa.literal(1)).select_from(OUTPUT).limit(1).with_for_update()
+    if connection.scalar(any_row):
+        raise Failure("the table `output` already has rows; add --replace to swap them out")
+
+
+def insert_into_sqlite(connection: sa.Connection, rows: Iterator[Row]) -> None:
+    while batch := list(islice(rows, ROWS_PER_BATCH)):
+        connection.exec_driver_sql(INSERT + "(?, ?, ?)", batch)
+
+
+def insert_into_mysql(connection: sa.Connection, rows: Iterable[Row]) -> None:
+    """Write each statement while the server works on the one before."""
+    with ThreadPoolExecutor(1) as sender:
+        sending: Future[Any] = sender.submit(lambda: None)
+        for statement in insert_statements(rows):
+            sending.result()
+            sending = sender.submit(connection.exec_driver_sql, statement)
+        sending.result()
+
+
+def insert_statements(rows: Iterable[Row]) -> Iterator[str]:
+    """INSERTs of many rows. Text goes as hexadecimal: quicker than escaping, and as safe."""
+    values: list[str] = []
+    size = 0
+    for page_id, url, score in rows:
+        id_hex, url_hex = str(page_id).encode().hex(), url.encode().hex()
+        values.append(f"(_utf8mb4 x'{id_hex}',_utf8mb4 x'{url_hex}',{float(score)!r})")
+        size += len(values[-1])
+        if size > STATEMENT_BYTES:
+            yield INSERT + ",".join(values)
+            values, size = [], 0
+    if values:
+        yield INSERT + ",".join(values)

@@ -50,6 +50,8 @@ def test_seed_files_as_people_save_them(tmp_path, text):
     [
         (b"", "has no URL"),
         (b"ftp://a.test", "line 1"),
+        (b"http//a.test\nhttp://b.test", "line 1"),
+        (b"http://a.test/  Home page", "line 1"),
         (b"http://a.test\n\nhtp:/b.test", "line 3"),
         (b"http://a.test\nand so on", "line 2"),
         (b"http://a.test/caf\xe9", "UTF-8"),
@@ -135,6 +137,23 @@ def test_an_outage_leaves_partial_files(earlier, size, failure):
     assert "outage" in run.stderr
     assert "40 pages are in crawler.output.partial" in run.stderr
     assert lines(earlier / "crawler.output.partial") == good
+
+
+def test_an_outage_just_before_a_new_host_is_one_too(earlier):
+    once_each = {"/": page("http://new.h.test/"), "/robots.txt": status(404)}
+    run = crawl(earlier, lambda path: once_each.pop(path, reset))
+    assert (run.status, "outage" in run.stderr) == (1, True)
+
+
+def test_the_advice_on_scope_works_as_given(tmp_path):
+    site = {"/": redirect("http://b.test/"), "http://b.test/": page()}
+    advice = crawl(tmp_path, site).stderr.partition(" give ")[2]
+    assert crawl(tmp_path, site, *advice.split()).pages == ["/"]
+
+
+def test_a_domain_may_name_port_80(tmp_path):
+    run = crawl(tmp_path, {"/": page("http://h.test:81/")}, "--domain", "h.test:80")
+    assert run.server.requested == [HOST + "/"]
 
 
 def test_dead_links_and_dead_hosts_are_no_outage(tmp_path):

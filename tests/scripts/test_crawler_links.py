@@ -54,11 +54,18 @@ def test_links(html, paths):
         ("<meta charset=gb2312>镕".encode("gbk"), "", "镕"),
         ("<meta charset=utf-16>é".encode(), "; charset=hex", "é"),
         ("é".encode("utf-8-sig"), "; charset=latin1", "é"),
+        ("<!-- <meta charset=latin1> --><meta charset=utf-8>é".encode(), "", "é"),
+        ("①".encode("cp932"), "; charset=Windows-31J", "①"),
         ("é".encode("utf-16"), "; charset=latin1", "é"),
     ],
 )
 def test_charset_is_the_boms_or_the_headers_or_the_metas_or_utf_8(body, header, text):
     assert decode(body, "text/html" + header).rpartition(">")[2] == text
+
+
+def test_an_empty_script_in_xhtml_hides_nothing():
+    html = decode(b'<script src="a.js"/><a href="http://h/"/>', "application/xhtml+xml")
+    assert find_links(html, URL) == ["http://h/"]
 
 
 def test_real_pages_have_a_browsers_links(data):

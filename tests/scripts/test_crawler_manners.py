@@ -202,3 +202,13 @@ def test_tls_is_verified_against_the_ca_variables(tmp_path, variable):
     run = crawl(tmp_path, {seed: page()}, seeds=seed, env=env, authority=authority)
     assert run.pages == ([seed] if variable else [])
     assert ("bad certificate" in run.stderr) == (not variable)
+
+
+@pytest.mark.parametrize("workers", [1, 8])
+def test_early_hints_are_passed_over(tmp_path, workers):
+    def hinted(handler):
+        handler.wfile.write(b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n")
+        after(0.1, page("b"))(handler)
+
+    site = {"/": page("a", "b"), "/a": hinted, "/b": page("/")}
+    assert crawl(tmp_path, site, "--workers", workers).links == ["/ /a", "/ /b", "/a /b", "/b /"]

@@ -171,3 +171,14 @@ def test_ten_megabytes_of_one_thing_take_linear_time(read, unit):
     start = time.process_time()
     assert read(f"a\nb\nc{flood}c", f"a b\n({flood})\n'{flood}x y\n")[1] == [(0, 1)]
     assert time.process_time() - start < 120  # quadratic time would be hours
+
+
+@pytest.mark.parametrize("header", ["target,source", "To From", '"dst_url"\t"src_url"'])
+def test_a_header_that_puts_targets_first_is_refused(read, header):
+    with pytest.raises(pagerank.Failure, match="swap the two columns"):
+        read("a\nb", f"{header}\nb a")
+
+
+def test_links_that_all_miss_the_list_get_a_warning(read, capsys):
+    assert read("a\nb", "a b/\nb a/") == (["a", "b"], [], 2)
+    assert "ends at a listed page" in capsys.readouterr().err
