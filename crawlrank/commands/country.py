@@ -6,11 +6,12 @@ example:
 """
 
 import argparse
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 
 from crawlrank.engine import add_spark_option, open_engine
-from crawlrank.errors import Usage
+from crawlrank.errors import Failure, Usage
 
 TRAIN = """Learn from a corpus, and print the accuracy on held-out sites.
 
@@ -77,6 +78,8 @@ def train(args: argparse.Namespace) -> None:
     with ExitStack() as stack:
         # Everything is opened first, so that a mistyped name doesn't cost a whole training.
         pages = partitions(args.corpus)
+        for output in args.output, args.report:
+            storage.refuse_overwriting(output, [args.corpus])
         country_of = stack.enter_context(open_geoip(args.geoip))
         model_file = stack.enter_context(storage.writing(args.output))
         report_file = args.report and stack.enter_context(storage.writing(args.report))
@@ -95,7 +98,17 @@ def predict(args: argparse.Namespace) -> None:
     from crawlrank.country.model import read_model
     from crawlrank.country.prediction import predictions
 
-    model = read_model(args.model)
+    model, failures = read_model(args.model), []
     with open_engine(None) as engine:
-        for name, country, probability in predictions(engine, model, args.files):
-            print(f"{name}\t{country}\t{probability:.3f}")
+        for found in predictions(engine, model, args.files):
+            if isinstance(found, Failure):
+                failures.append(found)
+            else:
+                print("{}\t{}\t{:.3f}".format(*found))
+    if failures:
+        sys.stderr.writelines(f"crawlrank: {failure}\n" for failure in failures[:-1])
+        raise failures[-1]
+    if not len(model.weights):
+        print(
+            f"{args.model} learned nothing from content, so it goes by TLD alone", file=sys.stderr
+        )

@@ -118,17 +118,20 @@ def macro_f1(totals: Floats) -> float:
     return float(np.mean(2 * right[present] / (true + guessed)[present]))
 
 
-def resamples(sites: int) -> Iterator[NDArray[np.intp]]:
-    """How often each site is drawn, for each resample. A site's pages aren't independent."""
+def resamples(sites: int) -> Iterator[Floats]:
+    """How much each site counts, for each resample. A site's pages aren't independent.
+
+    This is the Bayesian bootstrap. The usual one would drop rare countries, and so raise macro-F1.
+    """
     random = np.random.default_rng(0)
     for _ in range(RESAMPLES):
-        yield np.bincount(random.integers(sites, size=sites), minlength=sites)
+        yield sites * random.dirichlet(np.ones(sites))
 
 
 def percentiles(value: float, resampled: list[float]) -> Estimate:
     """A value, with the middle 95% of its resampled values."""
     low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
-    return Estimate(value, low, high)
+    return Estimate(value, min(low, value), max(high, value))
 
 
 def wilson(share: float, trials: int) -> Estimate:

@@ -60,7 +60,7 @@ class Fit:
 def fit(map_partitions: MapPartitions, rule: Model, validation_sites: int) -> Fit:
     """Descend from the TLD rule, and keep the iteration that does best on the validation sites."""
     found = merged(map_partitions(candidates, rule)).commonest()
-    if not len(found.pairs):
+    if not len(found.pairs) or not validation_sites:
         return Fit(rule, [], 0)
     start = rule.with_weights_for(found.pairs)
     # L-BFGS works on weights / scale, which keeps the commonest features from ruling its steps.
@@ -81,9 +81,9 @@ def fit(map_partitions: MapPartitions, rule: Model, validation_sites: int) -> Fi
         nonlocal best, chosen
         losses.append(tried[-1])
         judged = [loss.validation for loss in (tried[0], *losses)]
-        if not validation_sites or judged[-1] < judged[chosen]:
+        if judged[-1] < judged[chosen]:
             best, chosen = replace(start, weights=(point * scale).astype("f4")), len(losses)
-        if validation_sites and has_stalled(judged, PROGRESS * validation_sites):
+        if has_stalled(judged, PROGRESS * validation_sites):
             raise StopIteration
 
     # BLAS threads would fight the workers for cores, and make rounding depend on their number.
@@ -97,7 +97,7 @@ def fit(map_partitions: MapPartitions, rule: Model, validation_sites: int) -> Fi
             options={"maxiter": MAX_ITERATIONS},
         )
     losses.insert(0, tried[0])
-    if validation_sites and not is_convincing(losses[0], losses[chosen]):
+    if not is_convincing(losses[0], losses[chosen]):
         return Fit(rule, losses, 0)
     return Fit(best, losses, chosen)
 

@@ -5,12 +5,14 @@ numbers in the same order.
 """
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from crawlrank import layout, storage
+from crawlrank.errors import Failure
 
 PAGES_A_PARTITION = 12_500
 # Each partition sends back a gradient an iteration, so their number bounds the driver's memory.
@@ -46,8 +48,8 @@ def partitions(corpus: str) -> list[Partition]:
 
 def row_groups(location: str) -> list[RowGroup]:
     """The row groups of a file that hold pages."""
-    with storage.open_file(location) as file:
-        metadata = pq.read_metadata(file)
+    with opened(location) as file:
+        metadata = file.metadata
     sizes = (metadata.row_group(number).num_rows for number in range(metadata.num_row_groups))
     return [RowGroup(storage.absolute(location), n, size) for n, size in enumerate(sizes) if size]
 
@@ -61,5 +63,14 @@ def batches(partition: Partition, columns: list[str]) -> Iterator[pa.RecordBatch
 
 def read(group: RowGroup, columns: list[str]) -> pa.Table:
     """Some columns of a row group."""
-    with storage.open_file(group.file) as file:
-        return pq.ParquetFile(file).read_row_group(group.number, columns, use_threads=False)
+    with opened(group.file) as file:
+        return file.read_row_group(group.number, columns, use_threads=False)
+
+
+@contextmanager
+def opened(location: str) -> Iterator[pq.ParquetFile]:
+    with storage.open_file(location) as file:
+        try:
+            yield pq.ParquetFile(file)
+        except pa.ArrowInvalid:
+            raise Failure(f"{location} is damaged; build the corpus again") from None

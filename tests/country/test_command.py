@@ -204,7 +204,8 @@ def test_real_archives_are_too_few_to_judge(data, tmp_path, geoip, predict):
     assert "Sites: 32 training, 6 validation, 8 test" in real.printed
     assert "Too few sites to judge: the test part has 8" in real.printed
     assert "Too few sites to judge" in real.report.css_first(".verdict").text()
-    urls = {url for url, _, _ in predict(real.model, *archives)}
+    whole = [file for file in archives if "truncated" not in file.name]
+    urls = {url for url, _, _ in predict(real.model, *whole)}
     pages = pq.read_table(layout.page_files(str(tmp_path / "corpus")))
     assert urls >= set(pages["url"].to_pylist())
 
@@ -245,6 +246,7 @@ def test_other_wrong_files_for_train(usual, tmp_path, geoip, refusal):
     model, good = tmp_path / "model", ["train", usual.corpus, "--geoip", geoip, "-o"]
     assert "no corpus at" in refusal("train", tmp_path, "--geoip", geoip, "-o", model)
     assert "same file" in refusal(*good, model, "--report", model, status=2)
+    assert "would spoil" in refusal(*good, usual.corpus / "corpus.json", status=2)
     for output, cause in [(tmp_path / "no" / "model", "No such file"), ("/dev/full", "No space")]:
         assert cause in crawlrank("country", *good, output, status=1).stderr
     assert not list(tmp_path.iterdir())
@@ -257,10 +259,29 @@ def test_other_wrong_files_for_train(usual, tmp_path, geoip, refusal):
         (b"%PDF-1.4\n<</Type/Catalog>>", "neither HTML nor WARC"),
         (b"\x89PNG\r\n\x1a\n\0\0<p>", "neither HTML nor WARC"),
         (b"<p>" + b"x" * (16 << 20), "over 16 MiB"),
+        (b"MIME-Version: 1.0\n\n<p>=D0=B4", "neither HTML nor WARC"),
+        ("<p>会社概要".encode("shift_jis"), "save it as UTF-8"),
+        (gzip.compress(b"<p>x"), "unpack it"),
     ],
-    ids=["empty", "pdf", "png", "huge"],
+    ids=["empty", "pdf", "png", "huge", "mhtml", "no charset", "gzip"],
 )
 def test_wrong_files_for_predict(usual, tmp_path, refusal, content, message):
     (tmp_path / "page.html").write_bytes(content)
     assert message in refusal("predict", usual.model, tmp_path / "page.html")
     assert "isn't a country model" in refusal("predict", tmp_path / "page.html", usual.model)
+
+
+def test_a_bad_file_costs_only_itself(usual, tmp_path):
+    (tmp_path / "a\tb.html").write_text(GERMAN, encoding="utf-8")
+    (tmp_path / "stray").write_bytes(b"\n" + b"".join(records(SITES[:2])))
+    files = [tmp_path / name for name in ("absent", "a\tb.html", ".", "stray")]
+    done = crawlrank("country", "predict", usual.model, *files, status=1)
+    names = [line.split("\t")[0] for line in done.stdout.splitlines()]
+    assert names == [f"{tmp_path}/a?b.html", *(f"http://{host}/" for host, _, _ in SITES[:2])]
+    assert len(done.stderr.splitlines()) == 2
+
+
+def test_a_damaged_corpus_is_one_line(usual, tmp_path, geoip, refusal):
+    corpus = shutil.copytree(usual.corpus, tmp_path / "corpus")
+    os.truncate(corpus / "pages/00000.parquet", 500)
+    assert "damaged" in refusal("train", corpus, "--geoip", geoip, "-o", tmp_path / "model")

@@ -65,3 +65,10 @@ def test_the_bootstrap_draws_whole_sites():
 
     assert gain(1) == pytest.approx((0.5 - 0.049, 0.5 + 0.049), abs=0.006)
     assert gain(20) == pytest.approx(gain(1))
+
+
+def test_rare_countries_do_not_push_the_interval_off_macro_f1():
+    rare = [first + second for first in "AB" for second in "ABCDEFGHIJKLMNOPQRST"]
+    test = labels(np.arange(240), ["US", "DE"] * 100 + rare, [""] * 240)
+    found = evaluate(test, np.array(["US", "DE"] * 120), "US").model.macro_f1
+    assert found.low < found.value < found.high
