@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from crawlrank import errors
+
 if TYPE_CHECKING:
     from crawlrank.corpus import Corpus
 
-__all__ = ["Corpus"]
+__all__ = ["Corpus", "errors"]
 
 
 def __getattr__(name: str) -> object:

@@ -14,7 +14,8 @@ import pyarrow as pa
 import crawler
 from crawler import MAX_BODY, REDIRECTS
 from crawlrank import storage
-from crawlrank.page import SPELLED_ALREADY, Page, parse_page
+from crawlrank.errors import Failure
+from crawlrank.page import PLAIN_HREF, Page, parse_page
 from crawlrank.records import HEAD_END, Damage, Record, fields_of, open_records
 
 # Interim replies, such as 103 Early Hints, may stand above the real one.
@@ -31,7 +32,7 @@ CDN_HEADERS = frozenset(
 )
 CDN_NAMES = re.compile(
     r"akamai|bunnycdn|cdn77|cloudflare|cloudfront|ddos-guard|\bec(?:acc|s) \(|keycdn|netlify|sucuri"
-    r"|vercel|\bcache-[a-z]{3}"  # the last is how Fastly names its servers
+    r"|vercel|\bcache-[a-z]{3}(?:-[a-z]{4})?\d"  # the last is how Fastly names its servers
 )
 
 
@@ -61,14 +62,17 @@ class BadBody(Exception):
 
 def read_pages(source: str) -> Iterator[tuple[str, Page]]:
     """The URL and content of each HTML capture in a WARC file. Damage is told on stderr."""
-    losses = []
+    losses, pages = [], 0
     with storage.open_file(source) as file:
         for record in open_records(file).records(stop=float("inf")):
             capture = capture_of(record) if isinstance(record, Record) else record
             if isinstance(capture, Damage):
                 losses.append(capture)
             elif capture and capture.page:
+                pages += 1
                 yield capture.url, capture.page
+    if not pages:
+        raise Failure(f"{source} has no whole WARC record of a page; if it is a page, unpack it")
     if losses:
         reasons = Counter(loss.reason for loss in losses)
         print(source, describe_losses(reasons, losses[0].where), file=sys.stderr)
@@ -82,15 +86,17 @@ def describe_losses(reasons: Mapping[str, int], first: str) -> str:
 def capture_of(record: Record) -> Capture | Damage | None:
     """None for a record that says nothing about what an http(s) URL holds."""
     fields = record.fields
-    kind = fields.get("warc-type", "").strip()
+    if not (kind := fields.get("warc-type", "").strip()):
+        return Damage(place_of(record), "no record type")
     if kind not in ("response", "resource", "metadata"):
         return None
     error = FETCH_ERROR.search(record.block) if kind == "metadata" else None
     if kind == "metadata" and not error:
         return None
-    url = url_in(fields.get("warc-target-uri", "").strip("<> "))
-    if not url:
-        return None
+    target = fields.get("warc-target-uri", "").strip("<> ")
+    if not (url := url_in(target)):
+        is_other_scheme = ":" in target and not target.lower().startswith("http")
+        return None if is_other_scheme or kind != "response" else Damage(place_of(record), "no URL")
     if error:
         return Capture(url, Kind.UNREACHED, detail=error[1].decode(errors="replace"))
     if kind == "response":
@@ -101,17 +107,21 @@ def capture_of(record: Record) -> Capture | Damage | None:
     return page_of(url, {"content-type": content_type}, record.block)
 
 
+def place_of(record: Record) -> str:
+    return ascii(record.fields.get("warc-record-id", "a record with no id")[:80])
+
+
 def url_in(field: str, base: str = "") -> str | None:
     """Fields are read as Latin-1; escaping their bytes keeps a UTF-8 address whole."""
-    if not base and field.startswith("http") and SPELLED_ALREADY(field):
-        return field
+    if len(field) <= crawler.MAX_URL and (plain := PLAIN_HREF(field)) and plain[1]:
+        return plain[1] + plain[3]
     return crawler.resolve(quote(field, crawler.ASCII, "latin-1"), base)
 
 
 def reply_of(url: str, record: Record) -> Capture | Damage | None:
     line = STATUS.match(record.block)
     if not line:
-        return None
+        return Damage(url, "no HTTP status line") if record.block else None
     end = HEAD_END.search(record.block, line.end())
     split = end.end() if end else len(record.block)
     status, body = int(line[1]), record.block[split:]

@@ -3,6 +3,8 @@
 import argparse
 import importlib
 import os
+import re
+import signal
 import sys
 from typing import NoReturn
 
@@ -17,7 +19,6 @@ VERBS = {
     "rank": "run PageRank on a Hadoop-style data set",
     "country": "tell from a page's content where it is hosted",
 }
-EXTRA_OF_LIBRARY = {"pyspark": "spark", "sqlalchemy": "sql", "pymysql": "sql"}
 
 
 class Parser(argparse.ArgumentParser):
@@ -29,42 +30,56 @@ class Parser(argparse.ArgumentParser):
 
 def parse_arguments(argv: list[str]) -> argparse.Namespace:
     """The parsed command line. Only the verb typed is imported, since start-up time counts."""
-    parser = Parser(prog="crawlrank", description="A small web search engine.")
-    verbs = parser.add_subparsers(dest="verb", required=True, metavar="COMMAND")
+    if not argv or argv[0] not in VERBS:
+        overview().parse_args(argv or ["--help"])  # it prints help, or raises
+    command = importlib.import_module(f"crawlrank.commands.{argv[0]}")
+    parser = Parser(
+        f"crawlrank {argv[0]}",
+        description=command.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.set_defaults(verb=argv[0], run=command.run)
+    command.configure(parser)
+    # An option may stand among the words or sources, but argparse can't mix that with actions.
+    return (parser.parse_args if argv[0] == "country" else parser.parse_intermixed_args)(argv[1:])
+
+
+def overview() -> Parser:
+    parser = Parser("crawlrank", description="A small web search engine.")
+    verbs = parser.add_subparsers(required=True, metavar="COMMAND")
     for verb, summary in VERBS.items():
-        subparser = verbs.add_parser(
-            verb, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter
-        )
-        if argv[:1] == [verb]:
-            command = importlib.import_module(f"crawlrank.commands.{verb}")
-            subparser.description = command.__doc__
-            subparser.set_defaults(run=command.run)
-            command.configure(subparser)
-    return parser.parse_args(argv or ["--help"])
+        verbs.add_parser(verb, help=summary)
+    return parser
 
 
-def install_line(library: str, verb: str) -> str:
-    """What to tell a user whose installation lacks a library."""
-    extra = EXTRA_OF_LIBRARY.get(library, "country" if verb == "country" else "search")
-    return f'{library} is not installed; in the crawlrank checkout, run: pip install ".[{extra}]"'
+def install_line(library: str, args: argparse.Namespace) -> str:
+    """What to tell a user whose installation lacks a library: all that this command needs."""
+    given = vars(args).get
+    needs = {"country": args.verb == "country", "spark": given("spark"), "sql": given("db")}
+    extras = ",".join(filter(needs.get, needs)) or "search"
+    return f'{library} is not installed; in the crawlrank checkout, run: pip install ".[{extras}]"'
 
 
 def complain(message: object, status: int) -> int:
-    print(f"crawlrank: {message}", file=sys.stderr)
+    without_password = re.sub(r"(:/+[^\s:/]*:)\S*@", r"\1***@", str(message))
+    print(f"crawlrank: {without_password}", file=sys.stderr)
     return status
 
 
 def main(argv: list[str] | None = None) -> int:
     """Run one command and return its exit status."""
     argv = sys.argv[1:] if argv is None else argv
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
     try:
         args = parse_arguments(argv)
+        if sys.stdout is None:
+            raise Failure("standard output is closed; send it to a file or to /dev/null")
         args.run(args)
         sys.stdout.flush()
     except Failure as failure:
         return complain(failure, 2 if isinstance(failure, Usage) else 1)
     except ModuleNotFoundError as missing:
-        return complain(install_line(str(missing.name).partition(".")[0], argv[0]), 1)
+        return complain(install_line(str(missing.name).partition(".")[0], args), 1)
     except KeyboardInterrupt:
         return complain("interrupted", 130)
     except OSError as error:

@@ -198,6 +198,8 @@ class Corpus:
         self, kind: Literal["broken", "redirects"], top: int = 100, start: int = 0
     ) -> list[Problem]:
         """The broken or redirecting URLs that pages link to, those that most pages hold first."""
+        if kind not in ("broken", "redirects") or start < 0:
+            raise ValueError('kind must be "broken" or "redirects", and start can\'t be negative')
         borders, found = getattr(self.manifest, kind), []
         for number in range(start, min(start + top, borders[-1])):
             part = bisect_right(borders, number) - 1

@@ -68,11 +68,16 @@ def stored_manifest(corpus: str) -> dict[str, object] | None:
     return stored if is_ours else None
 
 
+def is_corpus(folder: str) -> bool:
+    """Whether a build made the folder, even if its manifest has been lost since."""
+    return stored_manifest(folder) is not None or os.path.isfile(part(folder, "graph", 0))  # noqa: PTH113
+
+
 def read_manifest(corpus: str) -> Manifest:
-    stored = stored_manifest(corpus)
-    if stored is None:
+    stored = stored_manifest(corpus) or {}
+    if not stored and not is_corpus(corpus):
         raise Failure(f"no corpus at {corpus}; make one with `crawlrank build SOURCE -o CORPUS`")
-    if (version := stored.pop("version", None)) != VERSION:
+    if (version := stored.pop("version", VERSION)) != VERSION:
         raise Failure(
             f"{corpus} has corpus format {version}, and this crawlrank reads {VERSION}; "
             "upgrade crawlrank, or build the corpus again"

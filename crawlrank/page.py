@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 import crawler
+from crawlrank.words import unwrapped
 
 # Elements that a browser sets apart from their neighbours. All others run on with the text.
 BLOCKS = """
@@ -13,7 +14,7 @@ BLOCKS = """
     figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup legend li listing main menu nav ol
     optgroup option p plaintext pre search section select summary svg td text textarea th ul xmp
 """
-BREAKS = "br hr img input table"  # with no text of their own, one space is enough
+BREAKS = "br hr img input table"  # with no text of their own, one gap is enough
 UNSEEN = "audio datalist iframe noembed noframes noscript rp rt script style title video"
 
 BLOCK, ANCHOR, BREAK, HIDDEN, DIRECTIVE = range(5)
@@ -30,19 +31,24 @@ ROLES = {
     for tag in tags.split()
 }
 
-MANY_TAGS, MAX_DEPTH = 50_000, 512
+GAP = b"\n\n"  # not one line break, which may fall inside a Japanese word
+AS_WRITTEN = LexborDocumentOptions.WO_EVENTS.value  # no copying of a <select>'s choice
+
+MAX_NESTING_COST, MAX_DEPTH, STRETCH = 10**9, 512, 1 << 14
 SELF_ENDING = "caption col dd dt li link option p source tbody td tfoot th thead tr wbr"
 NEVER_FLATTENED = frozenset(
     f"{BREAKS} {UNSEEN} {SELF_ENDING} a area base frame meta svg template textarea".split()
 )
 
-# Many hrefs are a page's URL or path just as crawler.py would spell it. Resolving them all the
-# same would take a quarter of a build's time.
-SPELLED_ALREADY = re.compile(
-    r"(?:https?://(?:[a-z0-9-]{1,63}\.)++[a-z]{2,63})?+(?:(?:/[\w~-]++)++(?:/|\.html?|\.php)?+|/)"
-    r"(?:\?[\w&=.%+-]++)?+",
+# Most hrefs need no respelling: a URL or a path of plain characters, perhaps after some `../`.
+# Resolving them all the same would take a third of a build's time.
+PLAIN_HREF = re.compile(
+    r"(?:(https?://(?:[a-z0-9-]{1,63}\.)++[a-z]{2,63}/)|/|((?:\.\./)*+)(?=[\w~-]))"
+    r"((?:[\w~-][\w.~-]*+/)*+(?:[\w~-][\w.~-]*\.(?:html?|php)|[\w~-]*+)"
+    r"(?:\?[\w&=.%+-]++)?+)(?:#.*+)?+",
     re.ASCII,
 ).fullmatch
+HOST = re.compile(r"https?://(\[.*?]|[^:/?]*)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,25 +62,25 @@ class Page:
 
 def parse_page(html: str, url: str) -> Page:
     """Read a page as a browser does. With no `url`, only its absolute links are found."""
-    tree = LexborHTMLParser(shallow(html))
+    source = shallow(html).encode(errors="replace")
+    tree = LexborHTMLParser(source, options=AS_WRITTEN)
     root = tree.root
     assert root is not None  # HTML5 gives any input a root
     hrefs, unseen, directives = walk(root)
     base, more, metas = read_directives(directives, url)
     links = links_of(hrefs + more, base)
     title, language = title_of(unseen), language_of(root, metas)
-    for node in unseen + root.css('[hidden]:not([hidden="until-found"], html, body)'):
+    if b"hidden" in source.lower():
+        unseen += root.css('[hidden]:not([hidden="until-found"], html, body)')
+    for node in unseen:
         node.decompose(recursive=False)
-    text = tree.body.text() if tree.body else ""
+    text = unwrapped(tree.body.text()) if tree.body else ""
     return Page(title, text, links, language, outside_hosts(links, url))
 
 
 def shallow(html: str) -> str:
-    """A very long page with its deepest tags flattened, as browsers do too.
-
-    For each tag HTML's parser looks through all the open ones: a million nested take many minutes.
-    """
-    if len(html) < 3 * MANY_TAGS or html.count("<") < MANY_TAGS:
+    """The page, with its deepest tags flattened if they are very many, as browsers do too."""
+    if (len(html) // 3) ** 2 < MAX_NESTING_COST or nesting_cost(html) < MAX_NESTING_COST:
         return html
     depth, blocks = 0, BLOCKS.split()
 
@@ -90,8 +96,18 @@ def shallow(html: str) -> str:
     return re.sub(r"<(/?)([a-zA-Z][\w:-]*+)[^<>]*+>", kept, html)
 
 
+def nesting_cost(html: str) -> int:
+    """For each tag HTML's parser looks through the open ones: a million nested take minutes."""
+    cost = depth = 0
+    for start in range(0, len(html), STRETCH):
+        tags = html.count("<", start, start + STRETCH)
+        depth = max(depth + tags - 2 * html.count("</", start, start + STRETCH), 0)
+        cost += tags * depth
+    return cost
+
+
 def walk(root: LexborNode) -> tuple[list[str], list[LexborNode], list[LexborNode]]:
-    """Put spaces around blocks, and collect the hrefs, unseen elements and directives.
+    """Put gaps around blocks, and collect the hrefs, unseen elements and directives.
 
     One walk does it all: a CSS query for the blocks alone takes as long as parsing.
     """
@@ -101,13 +117,13 @@ def walk(root: LexborNode) -> tuple[list[str], list[LexborNode], list[LexborNode
             continue
         role = ROLES[node.tag_id]
         if role == BLOCK:
-            node.insert_before(b" ")
-            node.insert_after(b" ")
+            node.insert_before(GAP)
+            node.insert_after(GAP)
         elif role == ANCHOR:
             if (href := node.attrs.get("href")) or "href" in node.attrs:
                 hrefs.append(href or "")
         elif role == BREAK:
-            node.insert_before(b" ")
+            node.insert_before(GAP)
         elif role == HIDDEN:
             unseen.append(node)
         else:
@@ -134,12 +150,17 @@ def read_directives(nodes: list[LexborNode], url: str) -> tuple[str, list[str], 
 
 def links_of(hrefs: list[str], base: str) -> list[str]:
     """The URLs of crawler.resolve_all, in another order."""
-    scheme, host, _, _ = crawler.parts(base)
-    origin, links, others = f"{scheme}://{host}", [], []
-    room = crawler.MAX_URL - len(origin) if host else 0
+    scheme, host, path, _ = crawler.parts(base)
+    folders, links, others = path.split("/")[1:-1], [], []
+    starts: dict[str | None, str] = {None: f"{scheme}://{host}/"}  # by the href's run of `../`
+    room = crawler.MAX_URL - len(base) if host else 0
     for href in dict.fromkeys(hrefs):
-        if SPELLED_ALREADY(href) and len(href) <= room:
-            links.append(origin + href if href[0] == "/" else href)
+        if len(href) < room and (plain := PLAIN_HREF(href)):
+            site, ups, rest = plain.groups()
+            if ups not in starts:
+                kept = folders[: max(len(folders) - len(ups) // 3, 0)]
+                starts[ups] = starts[None] + "/".join([*kept, ""])
+            links.append((site or starts[ups]) + rest)
         else:
             others.append(href)
     return list(dict.fromkeys(links + crawler.resolve_all(others, base) if others else links))
@@ -168,12 +189,11 @@ def language_of(root: LexborNode, metas: dict[str, str]) -> str | None:
 
 def host_of(url: str) -> str:
     """The host of a URL that crawler.py has spelled."""
-    authority = crawler.parts(url)[1]
-    return authority if authority.endswith("]") else authority.rsplit(":", 1)[0]
+    return found[1] if (found := HOST.match(url)) else ""
 
 
 def outside_hosts(links: list[str], url: str) -> list[str]:
     own = host_of(url)
-    inside = (f"http://{own}/", f"https://{own}/")
+    inside, site = (f"http://{own}/", f"https://{own}/"), own.removeprefix("www.")
     hosts = dict.fromkeys([host_of(link) for link in links if not link.startswith(inside)])
-    return [host for host in hosts if host.removeprefix("www.") != own.removeprefix("www.")]
+    return [host for host in hosts if host.removeprefix("www.") != site]

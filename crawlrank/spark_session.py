@@ -71,8 +71,8 @@ def start_explained(master: str, log: Path) -> Iterator[None]:
     except (Py4JError, PySparkException) as error:
         cause = java_cause(str(error)) or java_cause(log.read_text(errors="replace"))
         raise Failure(
-            f"Spark didn't start on {master}: {cause or 'Java ended early'}; it needs Java 17 or "
-            "21, and docs/spark.md has the set-up"
+            f"Spark didn't start on {master}: {cause or 'Java ended early'}; docs/spark.md has "
+            "the set-up, which includes Java 17 or 21"
         ) from None
 
 

@@ -1,15 +1,14 @@
 """The table output(page_id, page_url, page_rank) in MySQL, MariaDB or SQLite."""
 
-import inspect
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
-import pymysql
 import sqlalchemy as sa
 
 from crawlrank.errors import Failure, Usage
@@ -34,6 +33,8 @@ CAN_ROLL_BACK = """
 STATEMENT_BYTES = 100_000  # well within what any server takes
 ROWS_PER_BATCH = 10_000
 FEWEST_DECIMALS = 10
+# PyMySQL has more, but takes the text "false" for true, which would turn off TLS or transactions.
+FILE_OPTIONS = ("unix_socket", "ssl_ca", "ssl_cert", "ssl_key")
 
 WAY_OUT = {  # by MySQL error number
     1045: "check the user, and give the password in MYSQL_PWD",
@@ -128,11 +129,15 @@ def parse_url(address: str) -> sa.URL:
 
 def open_database(url: sa.URL) -> sa.Engine:
     options: dict[str, Any] = {}
-    if url.drivername != "sqlite":
-        if unknown := url.query.keys() - inspect.signature(pymysql.Connection).parameters.keys():
-            raise Usage(f"--db: PyMySQL has no option {min(unknown)}; leave it out")
-        # Unless it is strict, a server cuts what doesn't fit and only warns.
-        options["sql_mode"] = "STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION"
+    is_server = url.drivername != "sqlite"
+    for name, value in url.query.items():
+        if not is_server or name not in (*FILE_OPTIONS, "charset", "password"):
+            raise Usage(f"--db has no option {name}; MySQL's are {', '.join(FILE_OPTIONS)}")
+        if name in FILE_OPTIONS and not Path(str(value)).exists():
+            raise Failure(f"--db: {name} names {value}, which doesn't exist; check the path")
+    if is_server:
+        # Unless told, a server may cut what doesn't fit, and give id 0 another number.
+        options["sql_mode"] = "STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO"
         if password := url.password or url.query.get("password") or os.environ.get("MYSQL_PWD"):
             options["password"] = os.fsencode(str(password))  # PyMySQL sends a str as Latin-1
     # The ping replaces a connection that timed out during ranking.

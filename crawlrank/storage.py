@@ -21,9 +21,10 @@ from urllib.parse import unquote
 import pyarrow as pa
 from pyarrow import fs
 
-from crawlrank.errors import Failure
+from crawlrank.errors import Failure, Usage
 
 URI = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]+)://(?P<host>[^/]*)(?P<path>.*)", re.DOTALL)
+DESCRIPTOR = re.compile(r"/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
 LOCAL = fs.LocalFileSystem()
 
 
@@ -55,6 +56,8 @@ def join(folder: str, *names: str) -> str:
 def locate(location: str) -> tuple[fs.FileSystem, str]:
     """The filesystem that holds a location, and its path there."""
     uri = URI.fullmatch(location := absolute(location))
+    if re.search("[\ud800-\udfff]", location):  # pyarrow takes only names in UTF-8
+        raise Failure(f"the name {location!a} isn't UTF-8; rename it")
     if not uri:
         return LOCAL, location
     scheme = uri["scheme"].lower()
@@ -152,6 +155,20 @@ def read(location: str) -> bytes:
         return bytes(file.read())
 
 
+def read_start(location: str, size: int) -> bytes:
+    """Up to `size` bytes of a file, or of a pipe."""
+    local = local_path(location)
+    with local.open("rb") if local else open_file(location) as file:
+        return bytes(file.read(size))
+
+
+def refuse_overwriting(output: str | None, inputs: list[str]) -> None:
+    """Fail if an output file is one of the inputs, or lies in one."""
+    for location in inputs:
+        if output and f"{absolute(output)}/".startswith(f"{absolute(location)}/"):
+            raise Usage(f"writing {output} would spoil {location}; name a file elsewhere")
+
+
 def write(location: str, content: bytes) -> None:
     with writing(location) as file:
         file.write(content)
@@ -161,12 +178,18 @@ def write(location: str, content: bytes) -> None:
 def writing(location: str) -> Iterator[BinaryIO]:
     """A binary file that takes the location's place when the block ends well, and else never."""
     local = local_path(location)
-    if local and local.exists() and not local.is_file():
-        with local.open("wb") as file:  # a device or a pipe must not be replaced
-            yield file
-    elif local:
-        with writing_locally(local.resolve()) as file:
-            yield file
+    if local and location.endswith("/"):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), location)
+    if local:
+        # A device or a pipe must not be replaced, nor the file behind /dev/stdout.
+        is_stream = DESCRIPTOR.fullmatch(str(local)) or (local.exists() and not local.is_file())
+        try:
+            with local.open("ab") if is_stream else writing_locally(local.resolve()) as file:
+                yield file
+        except OSError as error:
+            if error.errno and (error.filename is None or str(error.filename).endswith(".draft")):
+                error.filename = location
+            raise
     else:
         with tempfile.TemporaryDirectory(prefix="crawlrank-") as folder:
             draft = Path(folder, "draft")
@@ -189,10 +212,6 @@ def writing_locally(path: Path) -> Iterator[BinaryIO]:
         with suppress(FileNotFoundError):
             shutil.copymode(path, draft)
         draft.replace(path)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(draft)):
-            error.filename = str(path)
-        raise
     finally:
         draft.unlink(missing_ok=True)
 

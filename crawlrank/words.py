@@ -14,6 +14,8 @@ UNSPACED = (
     "\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff"  # kana and repetition marks
     "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Han
 )
+TATWEEL = "\u0640"  # it only stretches an Arabic word
+SUBSCRIPTS = range(0x2080, 0x208A)  # as in CO₂; a raised digit is more often a footnote's
 # For bytes.translate: ASCII letters to lower case, all other ASCII but digits to a space.
 PLAIN_ASCII = bytes(c if c > 127 or chr(c).isalnum() else 32 for c in range(256)).lower()
 
@@ -25,9 +27,13 @@ class WordCharacters(dict[int, str]):
         character = chr(code)
         category = unicodedata.category(character)
         is_joiner = category == "Cf" and character != "\u200b"  # a soft hyphen, for one
-        if is_joiner or "VARIATION SELECTOR" in unicodedata.name(character, ""):
+        if (
+            is_joiner
+            or character == TATWEEL
+            or "VARIATION SELECTOR" in unicodedata.name(character, "")
+        ):
             character = ""
-        elif category[0] not in "LM" and category not in ("Nd", "Nl"):
+        elif category[0] not in "LM" and category not in ("Nd", "Nl") and code not in SUBSCRIPTS:
             character = " "
         self[code] = character
         return character
@@ -60,6 +66,13 @@ def words(text: str) -> list[str]:
     return pattern(f"[{UNSPACED}]+|[^ {UNSPACED}]+").findall(folded)
 
 
+def unwrapped(text: str) -> str:
+    """The text without the line breaks that fall inside a run of an unspaced script."""
+    if text.isascii():
+        return text
+    return pattern(f"\n(?<=[{UNSPACED}]\n)[ \t]*(?=[{UNSPACED}])").sub("", text)
+
+
 def is_unspaced(word: str) -> bool:
     return not word.isascii() and bool(pattern(f"[{UNSPACED}]").match(word))
 
@@ -72,5 +85,8 @@ def terms(text: str) -> list[str]:
     """What a text is indexed under, with repeats and stop words."""
     found: list[str] = []
     for word in words(text):
-        found += [*word, *pairs(word)] if is_unspaced(word) else [word]
+        if word < UNSPACED[0] or not is_unspaced(word):  # the first test is the quicker
+            found.append(word)
+        else:
+            found += [*word, *pairs(word)]
     return found

@@ -72,6 +72,7 @@ def answer(line: Connection) -> Any:
 def serve(line: Connection, job: Callable[[Any], Any]) -> None:
     """A worker's whole life."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and ends us
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=exit_with_parent, daemon=True).start()
     try:
         while True:

@@ -70,5 +70,6 @@ def test_installed(python, repository, tmp_path, source):
         crawl_and_rank([python, "-m", "crawler"], [python, "-m", "pagerank"], tmp_path, tmp_path)
         command = [python.with_name("crawlrank"), "build", ".", "-o", "corpus"]
         assert 'pip install ".[search]"' in run(*command, cwd=tmp_path, status=1)
+        assert '".[spark]"' in run(*command, "--spark", "local", cwd=tmp_path, status=1)
     finally:
         run(*pip, "uninstall", "--yes", "crawlrank")

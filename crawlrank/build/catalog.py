@@ -21,6 +21,7 @@ from crawlrank.urlkey import SPELLING_BITS
 
 NUMBERS = ["key", "date", "kind", "checksum", "target", "size"]
 MAX_REDIRECTS = 20  # as in browsers
+DAY = 24 * 60 * 60
 SAMPLE_EVERY = 1000
 URLS_PER_RANGE = 500_000
 
@@ -70,14 +71,18 @@ def read_catalog(engine: Engine, parts: list[str]) -> Catalog:
     keys, dates, kinds, checksums = (captures[name].to_numpy() for name in NUMBERS[:4])
     rows = last_of_each(keys, kinds != Kind.UNREACHED, dates, kinds, checksums)
     keys, kinds, targets = keys[rows], kinds[rows], captures["target"].to_numpy()[rows]
+    loops = looping(keys, kinds, targets)
 
-    # A spelling that fails doesn't condemn the others, and one that redirects to another yields.
     identities, targets = keys >> SPELLING_BITS, targets >> SPELLING_BITS
+    # A spelling that fails doesn't condemn the others, and one that redirects to another yields.
     standing = np.where((kinds == Kind.REDIRECT) & (targets == identities), -1, kinds)
-    speakers = last_of_each(identities, standing, dates[rows], keys)
+    # One crawl may find a page under one spelling and none under another; a later crawl knows best.
+    recency = np.where(standing > Kind.BROKEN, dates[rows] - DAY * (kinds != Kind.PAGE), -np.inf)
+    speakers = last_of_each(identities, recency, standing, dates[rows], keys)
     speaks = np.zeros(len(keys), bool)
     speaks[speakers] = True
     ends = ends_of(identities, kinds, targets, speakers)
+    kinds[loops[ends[loops] < 0]] = Kind.BROKEN
 
     items = labelled(parts, borders, rows, np.arange(len(rows)))
     order = sorted_by_url(engine, items, [url for sample in samples for url in sample], len(rows))
@@ -115,6 +120,16 @@ def ends_of(identities: Array, kinds: Array, targets: Array, speakers: Array) ->
         moving = moving[(ends[moving] >= 0) & (kinds[ends[moving]] == Kind.REDIRECT)]
     ends[moving] = -1
     return ends
+
+
+def looping(keys: Array, kinds: Array, targets: Array) -> Array:
+    """The entries whose redirects, followed to the letter, never end."""
+    starts = reached = np.flatnonzero(kinds == Kind.REDIRECT)
+    for _ in range(MAX_REDIRECTS):
+        places = np.searchsorted(keys, targets[reached]).clip(max=len(keys) - 1)
+        goes_on = (keys[places] == targets[reached]) & (kinds[places] == Kind.REDIRECT)
+        starts, reached = starts[goes_on], places[goes_on]
+    return starts
 
 
 def sorted_by_url(engine: Engine, items: list[Labelled], sample: list[str], count: int) -> Array:

@@ -1,9 +1,11 @@
 """The folder beside a corpus in which its next version takes shape."""
 
+import re
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -16,6 +18,7 @@ from crawlrank.tables import string_arrays
 
 MARKER = "unfinished-crawlrank-build"
 FOLDERS = ("pages", "index", "text", "links", "graph", "broken", "redirects")
+OURS = re.compile(rf"{layout.MANIFEST}|({'|'.join(FOLDERS)})(/\d+\.(arrays|parquet))?|.*\.DS_Store")
 
 Column: TypeAlias = Array | tuple[Array, Array] | pa.Array | pa.ChunkedArray
 
@@ -59,10 +62,14 @@ def check_replaceable(output: str) -> None:
     """Only a corpus or an empty folder may give way to a new corpus."""
     if storage.is_vacant(output):
         return
-    if layout.stored_manifest(output) is None:
+    if not layout.is_corpus(output):
         raise Failure(f"{output} exists and is no corpus; give -o a new name")
-    if foreign := set(storage.names(output)) - {*FOLDERS, layout.MANIFEST, ".DS_Store"}:
-        raise Failure(f"{output} holds {min(foreign)}, which a build would delete; move that first")
+    names = storage.names(output)
+    names += [
+        f"{top}/{name}" for top in FOLDERS for name in storage.names(storage.join(output, top))
+    ]
+    if foreign := next(filterfalse(OURS.fullmatch, names), None):
+        raise Failure(f"{output} holds {foreign}, which a build would delete; move that first")
 
 
 @contextmanager

@@ -119,7 +119,8 @@ def parse_piece(folder: str, piece: Piece) -> Receipt:
             table = pa.table(list(map(list, zip(*rows, strict=True))), schema=CAPTURES)
             write_table(storage.join(folder, receipt.parts[-1]), table)
         receipt.end = reader.offset or 0
-    storage.write(stored, json.dumps(vars(receipt)).encode())
+    if piece.file.size or (receipt.records and not receipt.losses):  # a bad download may get well
+        storage.write(stored, json.dumps(vars(receipt)).encode())
     return receipt
 
 

@@ -5,6 +5,7 @@ is where words.py cuts first too; only the distinct pieces with other characters
 """
 
 import math
+import uuid
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -100,16 +101,24 @@ def cut(texts: pa.ChunkedArray) -> tuple[pa.Array, Array, Array]:
 def as_terms(pieces: pa.Array, pairs: Array) -> tuple[pa.Array, Array]:
     """The same pairs of a place and a row, with each piece that isn't ASCII cut into its terms."""
     is_ascii = pc.string_is_ascii(pieces).to_numpy(zero_copy_only=False)
-    found = pa.array(map(terms, pieces.filter(~is_ascii).to_pylist()), pa.list_(pa.large_string()))
-    encoded = pa.concat_arrays([pieces.filter(is_ascii), found.values]).dictionary_encode()
+    found, borders = terms_of_each(pieces.filter(~is_ascii).to_pylist())
+    encoded = pa.concat_arrays([pieces.filter(is_ascii), found]).dictionary_encode()
 
     # Each piece stands for `counts` of those strings, from `firsts` on.
     counts, firsts = np.ones(len(pieces), np.int64), np.cumsum(is_ascii) - 1
-    counts[~is_ascii] = np.diff(found.offsets)
-    firsts[~is_ascii] = is_ascii.sum() + found.offsets.to_numpy()[:-1]
+    counts[~is_ascii] = np.diff(borders)
+    firsts[~is_ascii] = is_ascii.sum() + borders[:-1]
     counts, firsts, rows = counts[pairs >> 32], firsts[pairs >> 32], pairs.astype(np.int32)
     places = encoded.indices.to_numpy()[ranges(firsts, counts)]
     return encoded.dictionary, distinct(packed(places, np.repeat(rows, counts)))
+
+
+def terms_of_each(pieces: list[str]) -> tuple[pa.Array, Array]:
+    """The pieces' terms end to end, and the borders between them. One call beats many."""
+    fence = uuid.uuid4().hex  # a word that no page has
+    found = pa.array(terms(f" {fence} ".join(["", *pieces, ""])), pa.large_string())
+    is_fence = pc.equal(found, fence).to_numpy(zero_copy_only=False)
+    return found.filter(~is_fence), np.flatnonzero(is_fence) - np.arange(len(pieces) + 1)
 
 
 def prefixes_of(vocabulary: pa.Array) -> Array:

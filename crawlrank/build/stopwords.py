@@ -22,8 +22,7 @@ MAX_LIST = 4 << 20
 
 def read_stopwords(location: str) -> tuple[list[str], list[str]]:
     """A file's stop words, and its entries that aren't one word, such as "won't"."""
-    with storage.open_file(location) as file:
-        content = file.read(MAX_LIST + 1)
+    content = storage.read_start(location, MAX_LIST + 1)
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -34,7 +33,13 @@ def read_stopwords(location: str) -> tuple[list[str], list[str]]:
 
 
 def parse_stopwords(text: str) -> tuple[list[str], list[str]]:
-    uncommented = re.sub(r"(?<!\S)#[^\r\n]*", "", text)
+    uncommented = "\n".join(map(without_comment, text.splitlines()))
     entries = {entry: words(entry) for entry in re.split(r"[\s,;|，、]+", uncommented)}
     single = {found[0] for found in entries.values() if len(found) == 1}
     return sorted(single), [entry for entry, found in entries.items() if len(found) > 1]
+
+
+def without_comment(line: str) -> str:
+    """Snowball's lists start a comment with a bar. Several bars on a line are separators."""
+    is_snowball = line.count("|") == 1 or line.lstrip().startswith("|")
+    return re.split(r"(?<!\S)[#|]" if is_snowball else r"(?<!\S)#", line)[0]

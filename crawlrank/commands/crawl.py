@@ -30,6 +30,10 @@ def run(args: argparse.Namespace) -> None:
         crawl(args)
     except crawler.Failure as failure:
         raise Failure(str(failure)) from None
+    except OSError as error:
+        if error.filename:
+            raise
+        raise Failure(f"{args.output_dir}: {error.strerror}; the same command resumes") from None
     except KeyboardInterrupt as stop:
         print(f"crawlrank: {str(stop) or 'interrupted'}; the same command resumes", file=sys.stderr)
         os._exit(130)  # as in crawler.py: don't wait for requests that nobody needs any more

@@ -1,18 +1,34 @@
-"""The `--db` and `--replace` options. SQLAlchemy is imported only if they are used."""
+"""Where `rank` and `export` put their results: `-o`, standard output, or the table of `--db`."""
 
 from __future__ import annotations
 
 import argparse
-from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from crawlrank.errors import Usage
 
 if TYPE_CHECKING:
-    from crawlrank.sql_table import Output
+    from crawlrank.sql import Output, Row
+
+
+class Destination(NamedTuple):
+    file: BinaryIO | None
+    table: Output | None
+
+    def fill(self, write: Callable[[BinaryIO], None], rows: Iterable[Row]) -> None:
+        if self.file:
+            write(self.file)
+            self.file.flush()  # a full disk should show before the table changes
+        if self.table:
+            self.table.load(rows)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="default: standard output, unless --db is given"
+    )
     parser.add_argument(
         "--db",
         metavar="URL",
@@ -24,12 +40,24 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def open_table(args: argparse.Namespace) -> AbstractContextManager[Output | None]:
-    """The table, found fit to be loaded; or None without `--db`."""
-    if args.db is None:
-        if args.replace:
-            raise Usage("--replace is for a table's rows; add --db URL, or leave it out")
-        return nullcontext()
-    from crawlrank.sql_table import open_output
+@contextmanager
+def open_destination(args: argparse.Namespace) -> Iterator[Destination]:
+    """The file and the table, each found fit before any work is done."""
+    from crawlrank import storage
 
-    return open_output(args.db, args.replace)
+    if args.replace and args.db is None:
+        raise Usage("--replace is for a table's rows; add --db URL, or leave it out")
+    with ExitStack() as stack:
+        file = table = None
+        if args.db is not None:
+            from crawlrank import sql
+
+            if (url := sql.parse_url(args.db)).drivername == "sqlite":
+                storage.refuse_overwriting(args.output, [str(url.database)])
+            table = stack.enter_context(sql.open_output(args.db, args.replace))
+        if args.output and args.output != "-":
+            file = stack.enter_context(storage.writing(args.output))
+        elif args.output or not table:
+            # Under PYTHONUNBUFFERED, sys.stdout.buffer would say nothing of a short write.
+            file = stack.enter_context(open(1, "wb", closefd=False))
+        yield Destination(file, table)

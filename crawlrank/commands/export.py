@@ -5,8 +5,10 @@ crawlrank export site.corpus ranks --db sqlite:///ranks.db
 """
 
 import argparse
+from typing import BinaryIO
 
-from crawlrank import layout, sql
+from crawlrank import layout
+from crawlrank.commands import destination
 from crawlrank.engine import add_spark_option, open_engine
 from crawlrank.errors import Usage
 
@@ -18,10 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=["ranks", "links", "index"],
         help="lines of URL SCORE, of SOURCE TARGET, or of TERM<tab>URL URL ...",
     )
-    parser.add_argument(
-        "-o", "--output", metavar="FILE", help="default: standard output, unless --db is given"
-    )
-    sql.add_options(parser)
+    destination.add_options(parser)
     add_spark_option(parser)
 
 
@@ -33,18 +32,14 @@ def run(args: argparse.Namespace) -> None:
     from crawlrank.corpus import Corpus
 
     corpus = Corpus(args.corpus)
-    if args.output and storage.absolute(args.output).startswith(f"{corpus.location}/"):
-        raise Usage(f"{args.output} is inside the corpus; give -o a file elsewhere")
+    storage.refuse_overwriting(args.output, [args.corpus])
     job = {"ranks": export.ranks, "links": export.links, "index": export.index}[args.what]
     # Spark's executors can reach the corpus and a URI, but not this machine's temporary folder.
     shared = args.output if args.output and layout.is_uri(args.output) else args.corpus
-    with (
-        sql.open_table(args) as table,
-        storage.writing(args.output) if args.output else open(1, "wb", closefd=False) as file,
-    ):
-        if args.output or not table:
-            with open_engine(args.spark) as engine:
-                export.export(job, engine, corpus, shared if args.spark else None, file)
-            file.flush()  # a full disk should show before the table changes
-        if table:
-            table.load(export.rows(corpus))
+
+    def write(file: BinaryIO) -> None:
+        with open_engine(args.spark) as engine:
+            export.export(job, engine, corpus, shared if args.spark else None, file)
+
+    with destination.open_destination(args) as out:
+        out.fill(write, export.rows(corpus))

@@ -7,19 +7,13 @@ crawlrank rank hdfs:///pagerank --spark yarn --db mysql://me@localhost/PageRank
 import argparse
 import sys
 
-from crawlrank import sql
+from crawlrank.commands import destination
 from crawlrank.engine import add_spark_option, open_engine
 from crawlrank.errors import Usage
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("dataset", metavar="DATASET", help="the folder that holds the three files")
-    parser.add_argument(
-        "-o",
-        "--output",
-        metavar="FILE",
-        help="where ID<tab>URL<tab>SCORE lines go (default: standard output, unless --db is given)",
-    )
     parser.add_argument("--iterations", type=int, default=10, metavar="N", help="default: 10")
     parser.add_argument("--damping", type=float, default=0.85, metavar="D", help="default: 0.85")
     parser.add_argument(
@@ -28,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default="spread",
         help="what becomes of the score of a page without out-links (default: spread)",
     )
-    sql.add_options(parser)
+    destination.add_options(parser)
     add_spark_option(parser)
 
 
@@ -40,23 +34,20 @@ def run(args: argparse.Namespace) -> None:
 
     from crawlrank import storage
     from crawlrank.dataset.ranks import rank_dataset
-    from crawlrank.dataset.reader import read_dataset
+    from crawlrank.dataset.reader import FORMATS, find_input, read_dataset
 
-    with (
-        sql.open_table(args) as table,
-        # Under PYTHONUNBUFFERED, sys.stdout.buffer would say nothing of a short write.
-        storage.writing(args.output) if args.output else open(1, "wb", closefd=False) as file,
-    ):
+    with destination.open_destination(args) as out:
+        storage.refuse_overwriting(args.output, [find_input(args.dataset, n) for n in FORMATS])
         dataset = read_dataset(args.dataset)
         with open_engine(args.spark) as engine:
             ranked = rank_dataset(
                 engine, dataset, args.iterations, args.damping, args.dangling == "spread"
             )
-        if args.output or not table:
-            file.writelines(ranked.text())
-            file.flush()  # a full disk should show before the table changes
-        if table:
-            table.load(ranked.rows())
+        out.fill(lambda file: file.writelines(ranked.text()), ranked.rows())
+    if not ranked.links:
+        print(
+            f"{args.dataset}: transition holds no link, so the ranks tell nothing", file=sys.stderr
+        )
     print(
         f"Ranked {len(ranked.scores):,} pages and {ranked.links:,} links; "
         f"iterations: {args.iterations}; mean score: {ranked.scores.mean():.4g}",

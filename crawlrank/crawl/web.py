@@ -52,7 +52,7 @@ class Direct(HTTPConnection):
 class ArchivingWeb(crawler.Web):
     def __init__(self, seeds: list[str], options: argparse.Namespace, store: Store) -> None:
         super().__init__(seeds, options)
-        self.store = store
+        self.seeds, self.store = set(seeds), store
         self.guard = Guard(seeds) if options.any_domain else None
 
     def in_scope(self, url: str) -> bool:
@@ -73,8 +73,9 @@ class ArchivingWeb(crawler.Web):
         visit = self.store.visits.get(url)
         if not visit or not all(map(self.wanted, visit.hops)):
             return None
-        if visit.skip:
-            return visit
+        if visit.skip:  # the user may have mended a seed since, or a block may have been lifted
+            is_open = url in self.seeds or visit.skip.reason in ("HTTP 401", "HTTP 403")
+            return None if is_open else visit
         page = self.store.page(visit.hops[-1])
         return page and replace(visit, links=self.links(*page, visit.hops[-1]))
 

@@ -1,5 +1,6 @@
 """Read a data set, ours or another tool's. Its pages are read here, and its links by tasks."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,11 @@ from crawlrank.errors import Failure
 from pagerank import Floats, Ints
 
 FORMATS = {"keyvalue": "ID<tab>URL", "transition": "ID<tab>ID,ID,...", "pr0": "ID<tab>NUMBER"}
+HEADER = re.compile(
+    r"\W*((page.?|node.?)?id|source|from)\W+"
+    r"(page.?)?(url|(out.?)?links|targets?|to|score|rank|pr0?)\W*",
+    re.IGNORECASE,
+)
 NUMBER = r"^\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
@@ -121,10 +127,12 @@ def read_records(name: str, splits: list[Split]) -> Records:
 
 
 def fields(lines: pa.Array, split: int) -> pa.Table:
-    """The id and value of each line that isn't blank or a comment."""
+    """The id and value of each line that isn't blank, a comment or a header."""
     lines = pc.ascii_ltrim(pc.ascii_rtrim(lines, " \t"), " ")
     blank = pc.or_(pc.equal(pc.ascii_ltrim(lines, " \t,;"), ""), pc.starts_with(lines, "# "))
     kept = np.flatnonzero(pc.invert(blank))
+    if len(kept) and HEADER.fullmatch(lines[kept[0]].as_py()):
+        kept = kept[1:]
     pairs = pc.split_pattern_regex(lines.take(kept), "[ \t]*[ \t,;][ \t]*", max_splits=1)
     ids, values = pc.list_element(pairs, 0), pc.list_slice(pairs, 1, 2, return_fixed_size_list=True)
     return pa.table(

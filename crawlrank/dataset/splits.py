@@ -12,7 +12,8 @@ from crawlrank import storage
 from crawlrank.errors import Failure
 
 SPLIT_BYTES = 8 << 20
-COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd"}
+COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "deflate": "gzip"}
+HADOOPS_OWN = ("snappy", "lz4", "lzo", "lzo_deflate")
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,13 @@ class Split:
 
 def find_splits(location: str) -> list[Split]:
     """The splits of a file or folder. Like Hadoop, skip names that start with `_` or `.`."""
-    return [
-        split
-        for file in storage.files(location)
-        if "/_" not in file.location.removeprefix(location)
-        for split in splits_of(file.location, file.size)
-    ]
+    files = [f for f in storage.files(location) if "/_" not in f.location.removeprefix(location)]
+    if not files:
+        raise Failure(f"{location} holds no part file; did the job that wrote it finish?")
+    for path in local.rglob("[!._]*") if (local := storage.local_path(location)) else ():
+        if not path.exists():  # a broken link, which the listing passes over
+            raise storage.not_found(str(path))
+    return [split for file in files for split in splits_of(file.location, file.size)]
 
 
 def splits_of(location: str, size: int) -> list[Split]:
@@ -46,7 +48,9 @@ def splits_of(location: str, size: int) -> list[Split]:
 
 
 def compression(location: str) -> str | None:
-    return COMPRESSIONS.get(location.rpartition(".")[2])
+    if (extension := location.rpartition(".")[2].lower()) in HADOOPS_OWN:
+        raise Failure(f"{location} is in Hadoop's {extension}; unpack it with `hadoop fs -text`")
+    return COMPRESSIONS.get(extension)
 
 
 def read_bytes(split: Split) -> bytes:

@@ -30,7 +30,10 @@ def marked(snippet: Snippet) -> Markup:
 
 
 def name(page: Hit) -> str:
-    text = page.title or page.url
+    return shortened(page.title or page.url)
+
+
+def shortened(text: str) -> str:
     return text if len(text) <= LONGEST_NAME else f"{text[:LONGEST_NAME]}…"
 
 
@@ -81,6 +84,7 @@ TEMPLATES.tests["web_url"] = is_web_url
 TEMPLATES.filters.update(
     marked=marked,
     name=name,
+    shortened=shortened,
     view_link=view_link,
     commas=commas,
     counted=counted,

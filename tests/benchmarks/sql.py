@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from crawlrank.sql_table import open_output
+from crawlrank.sql import open_output
 from tests.benchmarks.harness import print_table
 from tests.scale import servers
 

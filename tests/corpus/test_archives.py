@@ -237,3 +237,10 @@ def test_random_damage_never_crashes_the_reader_or_alters_a_gzipped_page(tmp_pat
         if pack is gzip.compress:
             assert found.items() <= sound.items()
             assert bool(capsys.readouterr().err) or found == sound
+
+
+@pytest.mark.parametrize("lost", [b"WARC-Target-URI", b"WARC-Type", b"HTTP/1.1"])
+def test_a_record_that_lost_a_vital_line_is_reported(tmp_path, lost):
+    records = [page("http://a.test/").replace(lost, b"x" * len(lost)), page("http://b.test/")]
+    corpus, [notice] = build_from([write_warc(tmp_path / "a.warc", records)], tmp_path / "corpus")
+    assert (urls(pages(corpus)), "can't be read" in notice) == (["http://b.test/"], True)

@@ -13,6 +13,7 @@ import sys
 import threading
 from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -20,6 +21,7 @@ from crawlrank import Corpus, download
 from crawlrank.errors import Failure
 from tests.corpus.support import COMMAND, ROOT, assert_refused, build_from, crawlrank, pages, urls
 from tests.warcs import page, response, write_warc
+from tests.web import in_turn, serving, status
 
 A, B = "http://h.test/a", "http://h.test/b"
 SITE = [page(A, "the red fox", [B], "First \x1b[2J"), page(B, "a red hen", title="Second")]
@@ -240,8 +242,8 @@ def test_a_download_waits_and_picks_up_where_it_broke_off(server, tmp_path, monk
 def test_a_download_that_keeps_failing_says_so(server, tmp_path, monkeypatch):
     monkeypatch.setattr(download.time, "sleep", lambda _: None)
     server.faults["/busy.warc"] = iter(["busy"] * 99)
-    for name, status in ("busy", 503), ("missing", 404):
-        with pytest.raises(Failure, match=f"status {status}"):
+    for name, code in ("busy", 503), ("missing", 404):
+        with pytest.raises(Failure, match=f"status {code}"):
             build_from([f"{server.url}/{name}.warc"], tmp_path / "corpus")
 
 
@@ -269,3 +271,35 @@ def test_an_interrupted_build_keeps_the_old_corpus_and_its_finished_files(server
     asked = [path for path, _ in server.requests]
     assert [asked.count(f"/crawl/{n}.warc.gz") for n in range(3)] == [1, 2, 0]
     assert not (tmp_path / "corpus.partial").exists()
+
+
+def test_a_download_that_was_no_warc_is_fetched_again(warc, tmp_path):
+    good, other = status(200, warc.read_bytes()), status(200, page("http://h.test/c"))
+    site = {
+        "/1": good,
+        "/2": in_turn(status(200, "Log in"), other),
+        "/3": in_turn(status(404), good),
+    }
+    with serving(site) as server:
+        sources = [server.url + path for path in site]
+        with pytest.raises(Failure, match="404"):
+            build_from(sources, tmp_path / "corpus")
+        corpus, notices = build_from(sources, tmp_path / "corpus")
+    assert (len(corpus), notices, server.requested.count("/1")) == (3, [], 1)
+
+
+def test_a_users_file_in_a_subfolder_of_a_corpus_is_never_deleted(warc, corpus):
+    Path(corpus, "pages/notes.txt").write_text("mine")
+    assert_refused(crawlrank("build", warc, "-o", corpus), 1, "pages/notes.txt")
+
+
+def test_a_corpus_with_a_cut_manifest_can_be_built_again(warc, corpus):
+    os.truncate(f"{corpus}/corpus.json", 100)
+    assert_refused(crawlrank("search", corpus, "red"), 1, "damaged; build the corpus again")
+    assert len(build_from([warc], corpus)[0]) == 2
+
+
+def test_stop_words_may_come_by_pipe_and_options_among_the_words(warc, tmp_path):
+    crawlrank("build", warc, "--stopwords", "/dev/stdin", "-o", tmp_path / "corpus", input="fox")
+    found = crawlrank("search", tmp_path / "corpus", "fox", "--top", 1, "red")
+    assert (found.stdout, found.stderr) == (f"{B} 0.649122807\n", "Ignored stop words: fox.\n")

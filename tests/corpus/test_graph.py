@@ -77,6 +77,13 @@ def test_redirects_and_spellings_only_repoint_links(tmp_path):
     assert edges(corpus) == {(A, secure), (secure, A)}
     assert [corpus.find(url).url for url in (B, "H.test/~d#x", A)] == [secure, secure, A]
     assert [corpus.find(url) for url in ("http://h.test/loop", "http://[", "")] == [None] * 3
+    assert problems(corpus, "broken") == [("http://h.test/loop", 301, "http://h.test/pool", [A])]
+
+
+@pytest.mark.parametrize(("moved_on", "expected"), [(LATE, {A, B}), ("2021-01-01T00:00:00Z", {B})])
+def test_another_spelling_that_redirects_in_a_later_crawl_ends_a_page(tmp_path, moved_on, expected):
+    records = [page(A, date=EARLY), redirect("https://h.test/a", B, date=moved_on), page(B)]
+    assert {hit.url for hit in pages(corpus_of(tmp_path, records))} == expected
 
 
 def test_broken_links_and_redirects_are_kept_with_the_pages_that_hold_them(tmp_path):

@@ -25,6 +25,7 @@ URL = "http://www.h.test/d/e"
             "hy\u00adphen zero\u200bwidth no\u00a0break em—dash",
             "hyphen zero width no break em dash",
         ),
+        ("CO₂ العـــربية", "co2 العربية"),
         ("Java™ note¹ ❤️love", "java note love"),
         ("हिन्दी भाषा", "हिन्दी भाषा"),
         ("用Python写，東京タワー", "用 python 写 東京タワー"),
@@ -49,6 +50,7 @@ def test_unspaced_scripts_are_indexed_by_characters_and_pairs():
         ("<p title=no>x<noscript>no</noscript><iframe>no</iframe><img alt=no>", "x"),
         ("<ruby>東<rt>とう</rt>京<rt>きょう</rt></ruby>", "東京"),
         ("<video><p hidden>no<script>no</script></p></video>caf&eacute;", "café"),
+        ("<p>東京\n  大学<p>京都\n<p>府<br>市", "東京大学 京都 府 市"),
         ("<frameset><frame src=a></frameset>", ""),
         ("", ""),
     ],
@@ -58,11 +60,11 @@ def test_visible_text(html, expected):
 
 
 def test_endless_nesting_is_flattened_and_loses_no_word_or_link():
-    html = "<div>w<b>or</b>d" * 20_000 + "<script>no</script><a href=/end>last</a>"
+    html = "<div>w<b>or</b>d" * 40_000 + "<script>no</script><a href=/end>last</a>"
     page = parse_page(html, URL)
     assert shallow(html).count("<div>") == MAX_DEPTH
     assert (words(page.text), page.links) == (
-        ["word"] * 19_999 + ["wordlast"],
+        ["word"] * 39_999 + ["wordlast"],
         ["http://www.h.test/end"],
     )
 
@@ -88,16 +90,19 @@ def test_links_are_the_crawlers():
 
 
 HREF_PARTS = (
-    "http:// https:// HTTP:// / / / . .. a B 0x1 1 - _ ~ .test .html .pdf ? = & %2e # : @ é"
+    "http:// https:// HTTP:// / / / . .. ../ a B 0x1 1 - _ ~ .test .html .pdf ? = & %2e # : @ é"
 )
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)
-@given(st.randoms(use_true_random=True), st.sampled_from([URL, "https://h.test:8", ""]))
+@given(
+    st.randoms(use_true_random=True),
+    st.sampled_from([URL, "https://h.test:8", "http://h.test/a//b/c?d/e", ""]),
+)
 def test_the_shortcut_for_spelled_hrefs_changes_no_link(chance, base):
     pieces, starts = (
         [*HREF_PARTS.split(), " ", "\n", "a" * 1015],
-        ["", "/", "http://a.test/", "http://"],
+        ["", "/", "../", "../../", "http://a.test/", "http://"],
     )
     hrefs = [
         chance.choice(starts) + "".join(chance.choices(pieces, k=chance.randrange(6)))
@@ -116,7 +121,15 @@ def test_links_are_the_crawlers_on_real_pages(data):
 
 @pytest.mark.parametrize(
     "text",
-    ["the\nÜber\n", "THE,über", "the; über\r\n\r\n", '"the", "über"', "# a list\nthe\tüber # two"],
+    [
+        "the\nÜber\n",
+        "THE,über",
+        "the; über\r\n\r\n",
+        '"the", "über"',
+        "# a list\nthe\tüber # two",
+        "the|über|",
+        " | a | list\nthe | article\nüber",
+    ],
 )
 def test_stop_word_lists_as_people_write_them(text):
     assert parse_stopwords(text) == (["the", "über"], [])

@@ -191,3 +191,11 @@ def test_any_domain_behind_a_proxy_leaves_out_private_literals(tmp_path):
         assert "private address" in finish(start(tmp_path, server, 9, "--any-domain"))
     assert lines(tmp_path / "dir/crawler.output") == ["/", "http://other.test/"]
     assert {url.split("/")[2] for url, _, _ in server.log} == {"h.test", "other.test"}
+
+
+def test_a_mended_seed_and_a_lifted_block_are_asked_again(tmp_path):
+    site = {"/": in_turn(status(404), page("a")), "/a": in_turn(status(403), page())}
+    with serving(on_host(site)) as server:
+        for expected in 1, 0, 0:
+            finish(start(tmp_path, server, 9), expected)
+    assert lines(tmp_path / "dir/crawler.output") == ["/", "/a"]

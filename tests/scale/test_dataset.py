@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import os
+import zlib
 
 import numpy as np
 import pytest
@@ -96,6 +97,9 @@ def test_ties_go_by_id_whatever_the_order_of_lines(tmp_path):
         {"transition": "0 1 2\n1 2\n"},
         {"transition": "0\t1\n1\t2\n0\t2\n0\t2\n"},
         {"transition": '0,"1,2"\n1,2\n2,\n,\n'},
+        {"transition": "Source\tTargets\n0\t1,2\n1\t2\n", "pr0": "page_id,rank\n0,1\n1,1\n2,1"},
+        {"transition": None, "TRANSITION.GZ": gzip.compress(b"0\t1,2\n1\t2\n")},
+        {"transition": None, "transition/0.deflate": zlib.compress(b"0\t1,2\n1\t2\n")},
         {"pr0": "2;1.0\n0;1.0E0\n1;+1\n"},
         {"pr0": None, "PR0.txt": "0\t1\n1\t1\n2\t1\n"},
         {
@@ -142,6 +146,8 @@ def test_other_spellings_give_the_same_ranks(tmp_path, files):
         ({"pr0": "0\t1,5\n"}, "pr0, line 1: the score"),
         ({"pr0": "0\t0\n1\t0\n2\t0\n"}, "add up to 0"),
         ({"pr0": "0\t1e999\n1\t0\n2\t0\n"}, "add up to inf"),
+        ({"transition": None, "transition/_temporary/0": "0\t1"}, "no part file"),
+        ({"transition": None, "transition/0.snappy": "x"}, "hadoop fs -text"),
         ({"pr0": None}, "has no pr0"),
         ({"pr0": None, "pr0.txt": "", "pr0.gz": ""}, "has both"),
     ],
@@ -173,3 +179,23 @@ def test_a_full_disk_and_a_closed_pipe(tmp_path):
     done = finish(start("-m", "crawlrank", "rank", tmp_path, stdout=writer))
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, "")
+
+
+def test_a_part_that_is_a_broken_link_is_not_passed_over(tmp_path):
+    dataset(tmp_path, transition=None, **{"transition/a": "0\t1"})
+    (tmp_path / "transition/b").symlink_to("absent")
+    assert "transition/b: No such file" in complaint_of("rank", tmp_path)
+
+
+def test_the_output_never_replaces_an_input_or_the_database(tmp_path):
+    before, database = output_of("rank", dataset(tmp_path)), tmp_path / "ranks.db"
+    for options in [tmp_path / "transition"], [database, "--db", f"sqlite:///{database}"]:
+        assert "would spoil" in complaint_of("rank", tmp_path, "-o", *options, status=2)
+    assert output_of("rank", tmp_path, "-o", "-") == before
+
+
+def test_dev_stdout_adds_to_the_file_behind_it(tmp_path):
+    (log := tmp_path / "log").write_text("earlier\n")
+    with log.open("a") as file:
+        output_of("rank", dataset(tmp_path), "-o", "/dev/stdout", stdout=file)
+    assert log.read_text(encoding="utf-8") == "earlier\n" + output_of("rank", tmp_path)

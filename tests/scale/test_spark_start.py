@@ -63,7 +63,8 @@ def test_a_java_that_is_too_old(tmp_path, env):
     )
     (tmp_path / "bin/java").chmod(0o755)
     complaint = complaint_on("local", tmp_path, env | {"JAVA_HOME": str(tmp_path)})
-    assert ": old; it needs Java 17" in complaint
+    assert ": old;" in complaint
+    assert "Java 17" in complaint
 
 
 def test_an_unreachable_standalone_master(tmp_path, env):

@@ -7,7 +7,7 @@ import pymysql
 import pytest
 
 from crawlrank.errors import Failure
-from crawlrank.sql_table import open_output
+from crawlrank.sql import open_output
 from tests.scale import servers
 from tests.scale.support import complaint_of, dataset, free_ports, output_of, wait_for
 
@@ -216,6 +216,9 @@ def test_a_password_may_be_in_the_url_or_the_environment(mariadb, tmp_path):
         ("mysql://root:hush@127.0.0.1:{port}", 2, "must be"),
         ("mysql://root:hush/PageRank", 2, "must be"),
         ("root:hush@127.0.0.1/PageRank", 2, "must be"),
+        ("mysql://root:hush@127.0.0.1:{port}/PageRank?autocommit=false", 2, "autocommit"),
+        ("mysql://root:hush@127.0.0.1:{port}/PageRank?ssl_ca=absent.pem", 1, "absent.pem"),
+        ("sqlite:///{folder}/ranks.db?timeout=x", 2, "timeout"),
         ("sqlite://", 2, "must be"),
         ("sqlite:///{folder}/keyvalue", 1, "not a database"),
     ],
@@ -225,3 +228,16 @@ def test_failures_are_one_line_without_the_password(mariadb, tmp_path, url, stat
     complaint = complaint_of("rank", dataset(tmp_path), "--db", url, status=status)
     assert message in complaint
     assert "hush" not in complaint
+
+
+@pytest.mark.parametrize("slip", [[], ["--database"], ["-o"]])
+def test_a_misplaced_url_is_not_echoed_with_its_password(tmp_path, slip):
+    url, status = "mysql://me:hu@sh@127.0.0.1:1/PageRank", 1 if slip == ["-o"] else 2
+    assert "sh@" not in complaint_of("rank", dataset(tmp_path), *slip, url, status=status)
+
+
+def test_an_auto_increment_column_keeps_id_zero(mariadb):
+    columns = "page_id INT PRIMARY KEY AUTO_INCREMENT, page_url TEXT, page_rank DOUBLE"
+    mariadb.run(f"CREATE TABLE output ({columns})")
+    load(mariadb, many_rows(2))
+    assert [id for id, _, _ in stored(mariadb)] == [0, 1]
