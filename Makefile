@@ -1,7 +1,7 @@
 # Each target sets up the virtual environment that it needs, under .venv/.
 PYTHON ?= python3
-BENCHMARKS ?= crawl rank build search serve country sql spark
-MANUALS := postgresql-doc-15 python3.11-doc openjdk-17-doc debian-handbook
+BENCHMARKS ?= crawl rank build search serve country sql commands sizing spark
+MANUALS := postgresql-doc-15 python3.11-doc openjdk-17-doc debian-handbook git-doc linux-doc-6.1
 
 # Without cached bytecode, the benchmarks would time Python's compiler.
 unexport PYTHONDONTWRITEBYTECODE

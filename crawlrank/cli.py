@@ -1,6 +1,7 @@
 """The `crawlrank` command: pick the verb, and turn every failure into one line."""
 
 import argparse
+import gc
 import importlib
 import os
 import re
@@ -69,6 +70,9 @@ def complain(message: object, status: int) -> int:
 def main(argv: list[str] | None = None) -> int:
     """Run one command and return its exit status."""
     argv = sys.argv[1:] if argv is None else argv
+    # Start-up is most of a small job: idle BLAS threads spin, and imports leave no garbage to seek.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
     try:
         args = parse_arguments(argv)

@@ -1,10 +1,8 @@
 """Stage 1: each piece of a WARC file becomes Parquet files of captures, and a receipt."""
 
-import gc
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import lru_cache, partial
@@ -107,7 +105,7 @@ def parse_piece(folder: str, piece: Piece) -> Receipt:
     stored = storage.join(folder, f"{piece.name}.json")
     if storage.exists(stored):
         return Receipt(**json.loads(storage.read(stored)))
-    with open_source(piece.file.location) as file, collector_paused():
+    with open_source(piece.file.location) as file:
         reader = open_records(file)
         if piece.exact:
             reader.go_to(piece.start)
@@ -122,18 +120,6 @@ def parse_piece(folder: str, piece: Piece) -> Receipt:
     if piece.file.size or (receipt.records and not receipt.losses):  # a bad download may get well
         storage.write(stored, json.dumps(vars(receipt)).encode())
     return receipt
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """The rows hold no cycles, and walking them again and again takes a tenth of the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def batches(records: Iterator[Record | Damage], receipt: Receipt) -> Iterator[list[Any]]:

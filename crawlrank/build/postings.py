@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from crawlrank.arrays import Array
 from crawlrank.index import PREFIX
-from crawlrank.tables import distinct, even_borders, packed, string_arrays
+from crawlrank.tables import distinct, even_borders, string_arrays
 from crawlrank.words import PLAIN_ASCII, terms
 
 BATCH_SIZE = 4 << 20  # bytes of text
@@ -72,11 +72,21 @@ def ranges(starts: Array, counts: Array) -> Array:
 def batch_of(table: pa.Table, first_row: int) -> Batch:
     texts = pc.binary_join_element_wise("", table["title"], table["text"], "", " ")
     vocabulary, places, rows = cut(texts)
-    pairs = distinct(packed(places, rows + first_row))
+    places, rows = distinct_pairs(places, rows)
     if not pc.all(pc.string_is_ascii(vocabulary), min_count=0).as_py():
-        vocabulary, pairs = as_terms(vocabulary, pairs)
-    counts = np.bincount(pairs >> 32, minlength=len(vocabulary))
-    return Batch(vocabulary, counts, pairs.astype(np.int32))
+        vocabulary, places, rows = as_terms(vocabulary, places, rows)
+    return Batch(vocabulary, np.bincount(places, minlength=len(vocabulary)), rows + first_row)
+
+
+def distinct_pairs(places: Array, rows: Array) -> tuple[Array, Array]:
+    """Each pair once, by place and then row. Most batches fit 32 bits, which sort twice as fast."""
+    bits = int(rows.max(initial=0)).bit_length()
+    fits = int(places.max(initial=0)).bit_length() + bits <= 32
+    pairs: Array = places.astype(np.uint32 if fits else np.uint64)
+    pairs <<= bits
+    pairs |= rows.view(np.uint32)
+    pairs = distinct(pairs)
+    return (pairs >> bits).astype(np.int32), (pairs & ((1 << bits) - 1)).astype(np.int32)
 
 
 def cut(texts: pa.ChunkedArray) -> tuple[pa.Array, Array, Array]:
@@ -98,7 +108,7 @@ def cut(texts: pa.ChunkedArray) -> tuple[pa.Array, Array, Array]:
     return encoded.dictionary, places, np.repeat(np.arange(len(texts), dtype=np.int32), counts)
 
 
-def as_terms(pieces: pa.Array, pairs: Array) -> tuple[pa.Array, Array]:
+def as_terms(pieces: pa.Array, places: Array, rows: Array) -> tuple[pa.Array, Array, Array]:
     """The same pairs of a place and a row, with each piece that isn't ASCII cut into its terms."""
     is_ascii = pc.string_is_ascii(pieces).to_numpy(zero_copy_only=False)
     found, borders = terms_of_each(pieces.filter(~is_ascii).to_pylist())
@@ -108,9 +118,9 @@ def as_terms(pieces: pa.Array, pairs: Array) -> tuple[pa.Array, Array]:
     counts, firsts = np.ones(len(pieces), np.int64), np.cumsum(is_ascii) - 1
     counts[~is_ascii] = np.diff(borders)
     firsts[~is_ascii] = is_ascii.sum() + borders[:-1]
-    counts, firsts, rows = counts[pairs >> 32], firsts[pairs >> 32], pairs.astype(np.int32)
+    counts, firsts = counts[places], firsts[places]
     places = encoded.indices.to_numpy()[ranges(firsts, counts)]
-    return encoded.dictionary, distinct(packed(places, np.repeat(rows, counts)))
+    return encoded.dictionary, *distinct_pairs(places, np.repeat(rows, counts))
 
 
 def terms_of_each(pieces: list[str]) -> tuple[pa.Array, Array]:

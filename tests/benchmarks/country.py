@@ -16,7 +16,7 @@ from pathlib import Path
 
 from crawlrank.country.hosts import Part, part_of
 from tests import warcs
-from tests.benchmarks.harness import ROOT, SCRATCH, print_table, race
+from tests.benchmarks.harness import ROOT, SCRATCH, outside_data, print_table, race
 from tests.country import handbook
 from tests.country.hosting import ADDRESSES
 
@@ -73,8 +73,7 @@ def corpus_of(size):
 
 
 def main(size=100_000):
-    corpus = corpus_of(int(size))
-    geoip = Path(os.environ["CRAWLRANK_TEST_DATA"], "geoip", "dbip-country.mmdb")
+    geoip, corpus = outside_data() / "geoip/dbip-country.mmdb", corpus_of(int(size))
     train = ["-m", "crawlrank", "country", "train", corpus, "--geoip", geoip]
     commands = {
         "crawlrank": [sys.executable, *train, "-o", corpus.with_suffix(".model")],

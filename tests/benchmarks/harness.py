@@ -29,6 +29,14 @@ class Cost:
     megabytes: float  # peak resident memory of the largest process
 
 
+def outside_data():
+    """The folder of outside data. Without it the benchmark is skipped, and `make bench` goes on."""
+    if not os.environ.get("CRAWLRANK_TEST_DATA"):
+        print("Skipped: CRAWLRANK_TEST_DATA is not set (see docs/development.md)\n")
+        sys.exit()
+    return Path(os.environ["CRAWLRANK_TEST_DATA"])
+
+
 def cost(command, **options):
     """Run a command once; `options` go to subprocess.run."""
     with tempfile.NamedTemporaryFile("r") as report:

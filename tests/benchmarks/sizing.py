@@ -4,16 +4,14 @@ python -m tests.benchmarks.sizing
 """
 
 import itertools
-import os
 import shutil
 import sys
-from pathlib import Path
 
 from warcio import ArchiveIterator
 
 from tests import warcs
 from tests.benchmarks import archives
-from tests.benchmarks.harness import SCRATCH, cost, print_table
+from tests.benchmarks.harness import SCRATCH, cost, outside_data, print_table
 
 CORPUS, PEAK = SCRATCH / "sizing.corpus", SCRATCH / "sizing.peak"
 # The command, noting the peak memory of the driver's own Python process.
@@ -30,7 +28,7 @@ def common_crawl(pages):
     """The sample of real Common Crawl pages, over and over, each copy on a host of its own."""
 
     def fill(draft):
-        sample = Path(os.environ["CRAWLRANK_TEST_DATA"], "warc/common-crawl-sample.warc.gz")
+        sample = outside_data() / "warc/common-crawl-sample.warc.gz"
         with sample.open("rb") as file:
             replies = [
                 (record.raw_stream.read(), {"Content-Type": kind})
