@@ -1,10 +1,7 @@
 """What each WARC record says about a URL: a page, a redirect, a failure or something else."""
 
 import re
-import sys
 import zlib
-from collections import Counter
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from urllib.parse import quote
@@ -13,10 +10,8 @@ import pyarrow as pa
 
 import crawler
 from crawler import MAX_BODY, REDIRECTS
-from crawlrank import storage
-from crawlrank.errors import Failure
 from crawlrank.page import PLAIN_HREF, Page, parse_page
-from crawlrank.records import HEAD_END, Damage, Record, fields_of, open_records
+from crawlrank.records import HEAD_END, Damage, Record, fields_of
 
 # Interim replies, such as 103 Early Hints, may stand above the real one.
 STATUS = re.compile(rb"\s*(?:HTTP/\S+ +1\d\d.*\n(?:[^\r\n].*\n)*+\r?\n)*+HTTP/\S+ +(\d{3})")
@@ -58,29 +53,6 @@ class Capture:
 
 class BadBody(Exception):
     """A page whose body can't be had. The message says why."""
-
-
-def read_pages(source: str) -> Iterator[tuple[str, Page]]:
-    """The URL and content of each HTML capture in a WARC file. Damage is told on stderr."""
-    losses, pages = [], 0
-    with storage.open_file(source) as file:
-        for record in open_records(file).records(stop=float("inf")):
-            capture = capture_of(record) if isinstance(record, Record) else record
-            if isinstance(capture, Damage):
-                losses.append(capture)
-            elif capture and capture.page:
-                pages += 1
-                yield capture.url, capture.page
-    if not pages:
-        raise Failure(f"{source} has no whole WARC record of a page; if it is a page, unpack it")
-    if losses:
-        reasons = Counter(loss.reason for loss in losses)
-        print(source, describe_losses(reasons, losses[0].where), file=sys.stderr)
-
-
-def describe_losses(reasons: Mapping[str, int], first: str) -> str:
-    counts = "; ".join(f"{reason}: {count:,}" for reason, count in sorted(reasons.items()))
-    return f"has records that can't be read ({counts}); the first is at {first}"
 
 
 def capture_of(record: Record) -> Capture | Damage | None:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
-from crawlrank.archive import describe_losses
 from crawlrank.build.parse import Receipt
 
 
@@ -29,7 +28,8 @@ def trouble_with(receipts: list[Receipt]) -> str | None:
         return f"is a WAT file, with metadata but no page text; {instead}"
     if losses:
         first = next(receipt.first_loss for receipt in receipts if receipt.first_loss)
-        return describe_losses(losses, first)
+        counts = "; ".join(f"{reason}: {count:,}" for reason, count in sorted(losses.items()))
+        return f"has records that can't be read ({counts}); the first is at {first}"
     return None
 
 

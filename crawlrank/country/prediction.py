@@ -2,26 +2,32 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
-from typing import Any
+from itertools import chain, groupby
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 import crawler
 from crawler import MAX_BODY
 from crawlrank import storage
-from crawlrank.archive import read_pages
-from crawlrank.country.features import SCHEMA, features_of
+from crawlrank.archive import Kind
+from crawlrank.build import report
+from crawlrank.build.parse import parse_all
+from crawlrank.build.sources import pieces_of
+from crawlrank.country.features import COLUMNS, SCHEMA, features_of
 from crawlrank.country.model import Model
 from crawlrank.engine import Engine
 from crawlrank.errors import Failure
 from crawlrank.page import Page, parse_page
 from crawlrank.records import GZIP_MAGIC, RECORD_START
+from crawlrank.tables import read_table
 
 FILES_A_TASK = 500
-PAGES_A_BATCH = 2_000
 COMMON_TAG = re.compile(
     r"<(?:!doctype|html|head|meta|title|body|frameset|div|p|span|a|br|h\d|table|ul)[\s/>]", re.I
 )
@@ -32,50 +38,76 @@ Prediction = tuple[str, str, float]  # a URL or a file's name, a country, its pr
 
 def predictions(engine: Engine, model: Model, files: list[str]) -> Iterator[Prediction | Failure]:
     """A prediction for each page, in the order given, and a Failure for each bad file."""
+    for are_warcs, run in groupby(files, is_warc):
+        yield from (of_warcs if are_warcs else of_html_files)(engine, model, list(run))
+
+
+def is_warc(location: str) -> bool:
+    """A damaged WARC file may start with anything, and a page may quote a WARC record."""
+    with suppress(OSError, Failure):  # html_page will say what is wrong
+        if not storage.info(location).is_file:  # a pipe can be read only once
+            return False
+        start = storage.read_start(location, 1 << 20)
+        may_be_damaged = ".warc" in location.lower() or b"<html" not in start[:1024].lower()
+        find_record = RECORD_START.search if may_be_damaged else RECORD_START.match
+        return bool(start.startswith(GZIP_MAGIC) or find_record(start))
+    return False
+
+
+def of_warcs(engine: Engine, model: Model, locations: list[str]) -> Iterator[Prediction | Failure]:
+    """The files are read by a build's first stage, so that even one of them fills all cores."""
+    files = [file for location in locations for file in storage.files(location)]
+    with tempfile.TemporaryDirectory(prefix="crawlrank-") as folder:
+        receipts = parse_all(engine, folder, pieces_of(files, engine.slots), lambda _: None)
+        parts = [storage.join(folder, part) for receipt in receipts for part in receipt.parts]
+        yield from chain.from_iterable(engine.map(partial(predict_part, model), parts))
+    for source, group in groupby(receipts, lambda receipt: receipt.source):
+        trouble = report.trouble_with(own := list(group))
+        if not any(receipt.pages for receipt in own):
+            yield Failure(f"{source} {trouble or 'holds no HTML page with status 200'}")
+        elif trouble:
+            print(source, trouble, file=sys.stderr)
+
+
+def predict_part(model: Model, part: str) -> list[Prediction]:
+    captures = read_table(part, [*COLUMNS, "kind"])
+    pages = captures.filter(pc.equal(captures["kind"], Kind.PAGE))
+    return predicted(model, pages, pages["url"].to_pylist())
+
+
+def of_html_files(engine: Engine, model: Model, files: list[str]) -> Iterator[Prediction | Failure]:
     size = min(math.ceil(len(files) / engine.slots), FILES_A_TASK)
     tasks = [files[start : start + size] for start in range(0, len(files), size)]
     return chain.from_iterable(engine.map(partial(predict_files, model), tasks))
 
 
 def predict_files(model: Model, files: list[str]) -> list[Prediction | Failure]:
-    """The same for some of the files."""
-    found: list[Prediction | Failure] = []
-
-    def rows_of(file: str) -> Iterator[dict[str, Any]]:
+    """An HTML file has no URL, and goes by its name."""
+    rows, names, failures = [], [], []
+    for file in files:
         try:
-            for url, page in pages_in(file):
-                content = {name: getattr(page, name) for name in Page.__slots__}
-                yield content | {
-                    "url": url,
-                    "name": url or re.sub(r"[\t\r\n\ud800-\udfff]", "?", file),
-                }
+            page = html_page(file)
         except Failure as failure:
-            found.append(failure)
+            failures.append(failure)
         except OSError as error:
-            found.append(Failure(f"{file}: {error.strerror or error}"))
-
-    rows = chain.from_iterable(map(rows_of, files))
-    while batch := list(islice(rows, PAGES_A_BATCH)):
-        features = features_of(pa.RecordBatch.from_pylist(batch, SCHEMA), model.uses_url)
-        countries, probabilities = model.predict(features)
-        names = [row["name"] for row in batch]
-        found += zip(names, countries.tolist(), probabilities.tolist(), strict=True)
-    return found
+            failures.append(Failure(f"{file}: {error.strerror or error}"))
+        else:
+            rows.append({name: getattr(page, name, "") for name in COLUMNS})
+            names.append(re.sub(r"[\t\r\n\ud800-\udfff]", "?", file))
+    return [*predicted(model, pa.Table.from_pylist(rows, SCHEMA), names), *failures]
 
 
-def pages_in(location: str) -> Iterable[tuple[str, Page]]:
-    """A file's pages and their URLs. An HTML file has no URL."""
-    start = storage.read_start(location, MAX_BODY + 1)
-    # A damaged WARC file may start with anything, and a page may quote a WARC record.
-    may_be_warc = ".warc" in location.lower() or b"<html" not in start[:1024].lower()
-    find_record = RECORD_START.search if may_be_warc else RECORD_START.match
-    if start.startswith(GZIP_MAGIC) or find_record(start):
-        return read_pages(location)
-    return [("", html_page(location, start))]
+def predicted(model: Model, pages: pa.Table, names: list[str]) -> list[Prediction]:
+    if not names:
+        return []
+    [batch] = pages.combine_chunks().to_batches()
+    countries, probabilities = model.predict(features_of(batch, model.uses_url))
+    return list(zip(names, countries.tolist(), probabilities.tolist(), strict=True))
 
 
-def html_page(location: str, content: bytes) -> Page:
+def html_page(location: str) -> Page:
     """The page in an HTML file."""
+    content = storage.read_start(location, MAX_BODY + 1)
     html = crawler.decode(content, "")
     if "\0" in html[:1024] or not COMMON_TAG.search(html) or MHTML.search(html, 0, 1024):
         problem = "is neither HTML nor WARC" if content else "is empty"

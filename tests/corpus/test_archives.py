@@ -12,8 +12,9 @@ import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from crawlrank import layout
-from crawlrank.archive import read_pages
+from crawlrank.archive import capture_of
 from crawlrank.errors import Failure
+from crawlrank.records import Damage, Record, open_records
 from tests.corpus.support import build_from, corpus_of, pages, urls
 from tests.warcs import page, record, response, write_warc
 
@@ -22,6 +23,15 @@ REFUSED = {
     "whirlwind.warc.wat.gz": "WAT file.*give the .warc.gz",
     "whirlwind.warc.wet.gz": "WET file.*give the .warc.gz",
 }
+
+
+def read_pages(path):
+    """Each capture's URL and page, and whether any damage was told."""
+    with path.open("rb") as file:
+        records = open_records(file).records(stop=float("inf"))
+        found = [capture_of(one) if isinstance(one, Record) else one for one in records]
+    captured = [(one.url, one.page) for one in found if getattr(one, "page", None)]
+    return captured, any(isinstance(one, Damage) for one in found)
 
 
 def pages_by_warcio(path):
@@ -46,7 +56,7 @@ def test_every_real_archive_builds_or_says_why_not(data, tmp_path):
             continue
         corpus, notices = build_from([path], tmp_path / path.name)
         expected = pages_by_warcio(path)
-        assert len(list(read_pages(str(path)))) == len(expected), path.name
+        assert len(read_pages(path)[0]) == len(expected), path.name
         assert (len(corpus), notices) == (len(set(expected)), []), path.name
         assert all("\ufffd\ufffd" not in hit.title for hit in pages(corpus) if "body" in path.name)
 
@@ -224,19 +234,20 @@ def test_an_archive_inside_a_record_is_not_read(tmp_path, pack):
     assert (urls(pages(corpus)), notices) == (NAMES[:2], [])
 
 
-def test_random_damage_never_crashes_the_reader_or_alters_a_gzipped_page(tmp_path, capsys):
+def test_random_damage_never_crashes_the_reader_or_alters_a_gzipped_page(tmp_path):
     chance, path = random.Random(1), tmp_path / "a.warc"
-    sound = dict(read_pages(str(write_warc(path, RECORDS))))
+    sound = dict(read_pages(write_warc(path, RECORDS))[0])
     for pack in [bytes, gzip.compress] * 150:
         content = bytearray(b"".join(map(pack, RECORDS)))
         start = chance.randrange(len(content))
         content[start : start + chance.randrange(50)] = chance.randbytes(chance.randrange(50))
         path.write_bytes(content)
-        found = dict(read_pages(str(path)))
+        captured, is_told = read_pages(path)
+        found = dict(captured)
         assert len(found) >= len(sound) - 2
         if pack is gzip.compress:
             assert found.items() <= sound.items()
-            assert bool(capsys.readouterr().err) or found == sound
+            assert is_told or found == sound
 
 
 @pytest.mark.parametrize("lost", [b"WARC-Target-URI", b"WARC-Type", b"HTTP/1.1"])

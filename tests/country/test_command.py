@@ -261,7 +261,7 @@ def test_other_wrong_files_for_train(usual, tmp_path, geoip, refusal):
         (b"<p>" + b"x" * (16 << 20), "over 16 MiB"),
         (b"MIME-Version: 1.0\n\n<p>=D0=B4", "neither HTML nor WARC"),
         ("<p>会社概要".encode("shift_jis"), "save it as UTF-8"),
-        (gzip.compress(b"<p>x"), "unpack it"),
+        (gzip.compress(b"<p>x"), "is no WARC file"),
     ],
     ids=["empty", "pdf", "png", "huge", "mhtml", "no charset", "gzip"],
 )

@@ -9,7 +9,7 @@ from crawlrank.country import fitting
 from crawlrank.country.geoip import open_geoip
 from crawlrank.country.hosts import Part, part_of
 from crawlrank.country.partitions import partitions
-from crawlrank.country.prediction import predict_files
+from crawlrank.country.prediction import predict_files, predictions
 from crawlrank.country.summary import summary
 from crawlrank.country.training import train
 from crawlrank.pool import Pool
@@ -32,7 +32,7 @@ def trained(tmp_path, geoip):
 
 def guesses(model, folder, pages):
     file = warcs.write_warc(folder / "unseen.warc", pages)
-    return [country for _, country, _ in predict_files(model, [str(file)])]
+    return [country for _, country, _ in predictions(Pool(1), model, [str(file)])]
 
 
 @pytest.mark.parametrize("sites", [50, 150, 500])
