@@ -6,7 +6,7 @@ import os
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, islice, repeat
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -86,9 +86,6 @@ class Problem(NamedTuple):
     holders: Array  # the numbers of the pages that link to it, best first
 
 
-new_hit = partial(tuple.__new__, Hit)  # several times as fast as Hit(...)
-
-
 class Corpus:
     """A corpus that `crawlrank build` made, at a path or URI. Threads may share one.
 
@@ -140,7 +137,7 @@ class Corpus:
                 if query.runs:
                     found = self.with_runs(shard, rows, query.runs)
                     rows = np.fromiter(islice(found, wanted), np.int64)
-                hits += self.hits(shard, rows[skip:wanted], query.words)
+                hits += self.hits(shard, rows[skip:wanted].tolist(), query.words)
                 skip = max(skip - len(rows), 0)
                 if len(hits) == top:
                     return hits
@@ -154,17 +151,21 @@ class Corpus:
             if all(run in text or run in fold(text) for run in runs):
                 yield row
 
-    def hits(self, shard: int, rows: Array, words: tuple[str, ...] = ()) -> Iterator[Hit]:
-        index, rows = self.index(shard), rows.astype(np.int64)
-        urls, ranks = index.urls.take(rows), index.ranks.take(rows).tolist()
-        numbers = (rows + self.manifest.shards[shard]).tolist()
-        return map(new_hit, zip(urls, ranks, numbers, repeat(self), repeat(words)))
+    def hits(self, shard: int, rows: list[int], words: tuple[str, ...] = ()) -> list[Hit]:
+        """This is most of a query's time, so it calls no Python function, not even Hit's."""
+        index, first, new = self.index(shard), self.manifest.shards[shard], tuple.__new__
+        data, start = index.urls.content, index.urls.start
+        at, ranks = index.url_offsets, index.ranks
+        urls = [data[start + at[row] : start + at[row + 1]].decode() for row in rows]
+        return [
+            new(Hit, (url, ranks[row], first + row, self, words))
+            for url, row in zip(urls, rows, strict=True)
+        ]
 
     def page(self, number: int) -> Hit:
         """The page at a place in rank order: `page(0)` is the best."""
         shard, row = self.shard_of(number)
-        index = self.index(shard)
-        return Hit(index.urls[row], index.ranks.item(row), int(number), self, ())
+        return self.hits(shard, [row])[0]
 
     def find(self, url: str) -> Hit | None:
         """The page that a URL leads to, however it is spelled, and through redirects."""

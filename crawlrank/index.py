@@ -10,9 +10,10 @@ PREFIX = 8  # a term's first bytes are also stored as one number, which is quick
 
 class Index:
     def __init__(self, file: ArrayFile) -> None:
-        self.file = file
-        self.terms, self.urls = file.strings("terms"), file.strings("urls")
-        self.prefixes, self.ranks = file["prefixes"].data, file["ranks"]
+        # For single items, a memoryview (`.data`) is several times as fast as an array.
+        self.terms, self.prefixes = file.strings("terms"), file["prefixes"].data
+        self.urls, self.url_offsets = file.strings("urls"), file["urls.offsets"].data
+        self.ranks = file["ranks"].data
         self.postings, self.offsets = file["postings"], file["postings.offsets"].data
 
     def pages_with(self, term: str) -> Array | None:
