@@ -93,7 +93,7 @@ class Transition:
 def transition(sources: Ints, targets: Ints, size: int) -> Transition:
     """The matrix of these links, each counted once. Targets are below `size`; sources any page."""
     links = targets.astype(np.int64) << 32 | sources.astype(np.int32, copy=False)
-    links.sort()  # by target and then by source, since each link is one number
+    threaded_sort(links)  # by target and then by source, since each link is one number
     links = np.delete(links, np.flatnonzero(links[1:] == links[:-1]))
     bounds = np.searchsorted(links, np.arange(size + 1, dtype=np.int64) << 32)
     rows = np.flatnonzero(np.diff(bounds))
@@ -107,7 +107,7 @@ def inflow(matrix: Transition, shares: Floats, threads: bool = False) -> Floats:
 
     def add_band(band: tuple[int, int]) -> None:
         rows, bounds = matrix.rows[band[0] : band[1]], matrix.bounds[band[0] : band[1] + 1]
-        flows = shares.take(matrix.sources[bounds[0] : bounds[-1]])
+        flows = shares.take(matrix.sources[bounds[0] : bounds[-1]], mode="wrap")  # fastest
         sums[rows] = np.add.reduceat(flows, bounds[:-1] - bounds[0])
 
     firsts = np.searchsorted(matrix.bounds, range(0, len(matrix.sources), BAND_LINKS))
@@ -142,6 +142,13 @@ def threaded_map(function: Callable[[Any], Result], items: Iterable[Any]) -> lis
     if errors:
         raise errors[0]
     return [results[number] for number in sorted(results)]
+
+
+def threaded_sort(numbers: Ints) -> None:
+    """Sort in place: the lower half and the upper half on a core each."""
+    if half := len(numbers) // 2:
+        numbers.partition(half)
+        threaded_map(np.ndarray.sort, [numbers[:half], numbers[half:]])
 
 
 def read_blocks(path: str) -> Iterator[bytes]:
@@ -254,7 +261,7 @@ class NameTable:
         rows = self.rows.take(self.slots(keys))
         keys[rows == -1] = self.keys[-1]  # an empty slot means unlisted, with no need to compare
         found, unsure = self.numbers.take(rows), ends - starts >= self.width
-        unsure[np.flatnonzero(keys != self.keys.take(rows, axis=0)) // keys.shape[1]] = True
+        unsure[np.flatnonzero(keys != self.keys.take(rows, 0, mode="wrap")) // keys.shape[1]] = True
         if self.rest:
             found[unsure] = self.rest.find(block, starts[unsure], ends[unsure])
         else:

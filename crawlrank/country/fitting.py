@@ -17,6 +17,7 @@ from crawlrank.country.model import Model
 
 MAX_WEIGHTS = 200_000
 PENALTY = 0.03  # times half the squared weights, against a loss summed over sites
+FIRST_STEP = 50  # L-BFGS would try a length of 1, and spend three passes finding that too short
 MAX_ITERATIONS = 100
 PATIENCE = 3  # stop when this many iterations together ...
 PROGRESS = 0.002  # ... have lowered the loss a site by less than this
@@ -64,7 +65,7 @@ def fit(map_partitions: MapPartitions, rule: Model, validation_sites: int) -> Fi
         return Fit(rule, [], 0)
     start = rule.with_weights_for(found.pairs)
     # L-BFGS works on weights / scale, which keeps the commonest features from ruling its steps.
-    scale = 1 / np.sqrt(1 + found.curvature.astype(float))
+    scale = FIRST_STEP / np.sqrt(1 + found.curvature.astype(float))
     tried: list[Losses] = []
     losses: list[Losses] = []
     best, chosen = rule, 0

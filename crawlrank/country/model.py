@@ -76,7 +76,7 @@ class Model:
     def known(self, features: Features) -> Features:
         """The same features, numbered as the table's rows."""
         matrix = features.matrix
-        entries = (matrix.data, self.row_of_bucket.take(matrix.indices), matrix.indptr)
+        entries = (matrix.data, self.row_of_bucket.take(matrix.indices, mode="wrap"), matrix.indptr)
         return replace(features, matrix=csr_array(entries, (matrix.shape[0], len(self.table))))
 
     def probabilities(self, known: Features) -> Floats:
