@@ -18,7 +18,7 @@ import pagerank
 from crawlrank.engine import Engine
 from crawlrank.errors import Failure
 from crawlrank.tables import by_key
-from pagerank import Floats, Ints
+from pagerank import Floats, Ints, Update
 
 PAGES_PER_PARTITION = 100_000
 MAX_PAGES = 200_000_000  # each round's scores must fit in one 2 GiB array of Spark's JVM
@@ -60,17 +60,26 @@ def rank(
         raise Failure(f"{pages:,} pages are too many to rank; the limit is {MAX_PAGES:,}")
     count = partition_count(pages, engine.slots)
     scatter = partial(scatter_links, read_links, count)
+    run = partial(iterate, start, iterations, damping, spread)
     with engine.hold_shuffled(scatter, items, partial(partition, pages, count), count) as held:
+        if count == 1:  # its worker needs nothing from the others between two iterations
+            return held.map(iterate_alone, run)[0]
+        outlinks = interleaved(held.map(outlinks_of, None))
+        return run(outlinks, lambda shares: interleaved(held.map(inflow, shares)))
 
-        def gather(shares: Floats) -> Floats:
-            return interleaved(held.map(inflow, shares))
 
-        outlinks = interleaved(held.map(outlinks_of, None)).astype(np.int64)
-        scores, changes = start, []
-        for _ in range(iterations):
-            old, scores = scores, pagerank.step(scores, outlinks, gather, damping, spread)
-            changes.append(float(np.abs(scores - old).max()))
+def iterate(
+    scores: Floats, iterations: int, damping: float, spread: bool, outlinks: Ints, gather: Update
+) -> Ranks:
+    outlinks, changes = outlinks.astype(np.int64), []
+    for _ in range(iterations):
+        old, scores = scores, pagerank.step(scores, outlinks, gather, damping, spread)
+        changes.append(float(np.abs(scores - old).max()))
     return Ranks(scores, changes, outlinks)
+
+
+def iterate_alone(part: Partition, run: Callable[[Ints, Update], Ranks]) -> Ranks:
+    return run(part.outlinks, partial(inflow, part))
 
 
 def partition_count(pages: int, slots: int) -> int:

@@ -75,7 +75,7 @@ def compare(links, patience):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("links", type=int, nargs="*", default=[140_000, 1_000_000])
+    parser.add_argument("links", type=int, nargs="*", default=[140_000, 1_000_000, 2_500_000])
     parser.add_argument("--patience", type=int, default=300, help="when to stop the example")
     args = parser.parse_args()
     rows = [compare(links, args.patience) for links in args.links]
