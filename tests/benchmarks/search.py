@@ -3,6 +3,7 @@
 python -m tests.benchmarks.search [CORPUS...]
 """
 
+import os
 import random
 import subprocess
 import sys
@@ -63,7 +64,7 @@ def queries(corpus, kinds, chance):
 
 
 def microseconds(searchers, texts):
-    """The mean time of a query, in each searcher's best of three rounds."""
+    """The mean time of a query, in each searcher's best of nine rounds."""
 
     def once(search):
         start = time.perf_counter()
@@ -71,7 +72,7 @@ def microseconds(searchers, texts):
             search(text)
         return (time.perf_counter() - start) / len(texts) * 1e6
 
-    return list(map(min, zip(*(map(once, searchers) for _ in range(3)), strict=True)))
+    return list(map(min, zip(*(map(once, searchers) for _ in range(9)), strict=True)))
 
 
 def query_rows(name, corpus, searchers):
@@ -87,7 +88,8 @@ def process_row(name, corpus):
     text = next(queries(corpus, KINDS["any 2 words"], random.Random(1)))
     search = [sys.executable, "-m", "crawlrank", "search", corpus.location, text]
     commands = {"bare": [sys.executable, "-c", "import numpy"], "piped": search}
-    bare, *costs = race(commands | {"json": [*search, "--json"]}, rounds=9).values()
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # as crawlrank sets it, for a quicker import
+    bare, *costs = race(commands | {"json": [*search, "--json"]}, rounds=15, env=env).values()
     times = (f"{c.seconds * 1000:.0f} ms ({c.seconds / bare.seconds:.2f})" for c in costs)
     return [name, f"{bare.seconds * 1000:.0f} ms", *times]
 
