@@ -11,6 +11,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 from crawlrank import Corpus
 from crawlrank.crawl.writing import info_record
+from tests.corpus.support import build_from, pages
 from tests.sample_site import sample_site
 from tests.scripts.crawling import CRAWLER, HOST, crawl, lines, on_host
 from tests.web import after, in_turn, page, redirect, reset, serving, status
@@ -199,3 +200,15 @@ def test_a_mended_seed_and_a_lifted_block_are_asked_again(tmp_path):
         for expected in 1, 0, 0:
             finish(start(tmp_path, server, 9), expected)
     assert lines(tmp_path / "dir/crawler.output") == ["/", "/a"]
+
+
+def test_a_whole_site_gets_pagerank_pys_ranks(tmp_path):
+    with serving(on_host(sample_site(200))) as server:
+        finish(start(tmp_path, server, 999))
+    script = [sys.executable, CRAWLER.with_name("pagerank.py"), *FILES[:2], "1"]
+    subprocess.run([*script, "--init=uniform", "--iterations=30"], cwd=tmp_path / "dir", check=True)
+    ranks = map(str.split, (tmp_path / "dir/pagerank.output").read_text().splitlines())
+    corpus, _ = build_from([tmp_path / "dir"], tmp_path / "corpus")
+    assert len(corpus) > 200
+    expected = {url: float(score) for url, score in ranks}
+    assert {hit.url: hit.rank for hit in pages(corpus)} == pytest.approx(expected, rel=1e-9)
