@@ -74,6 +74,7 @@ def main(argv: list[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
+    args = argparse.Namespace(verb=None)  # importing the verb may already miss a library
     try:
         args = parse_arguments(argv)
         if sys.stdout is None:

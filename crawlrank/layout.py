@@ -74,14 +74,17 @@ def is_corpus(folder: str) -> bool:
 
 
 def read_manifest(corpus: str) -> Manifest:
-    stored = stored_manifest(corpus) or {}
-    if not stored and not is_corpus(corpus):
+    stored = stored_manifest(corpus)
+    damaged = Failure(f"{corpus}/{MANIFEST} is damaged; build the corpus again")
+    if stored is None:
+        if is_corpus(corpus):
+            raise damaged
         raise Failure(f"no corpus at {corpus}; make one with `crawlrank build SOURCE -o CORPUS`")
-    if (version := stored.pop("version", VERSION)) != VERSION:
+    if (version := stored.pop("version", None)) != VERSION:
         raise Failure(
             f"{corpus} has corpus format {version}, and this crawlrank reads {VERSION}; "
             "upgrade crawlrank, or build the corpus again"
         )
     if stored.keys() != set(Manifest._fields):
-        raise Failure(f"{corpus}/{MANIFEST} is damaged; build the corpus again")
+        raise damaged
     return Manifest(**stored)  # type: ignore[arg-type]

@@ -303,3 +303,16 @@ def test_stop_words_may_come_by_pipe_and_options_among_the_words(warc, tmp_path)
     crawlrank("build", warc, "--stopwords", "/dev/stdin", "-o", tmp_path / "corpus", input="fox")
     found = crawlrank("search", tmp_path / "corpus", "fox", "--top", 1, "red")
     assert (found.stdout, found.stderr) == (f"{B} 0.649122807\n", "Ignored stop words: fox.\n")
+
+
+def test_a_manifest_without_a_version_is_refused(corpus):
+    manifest = Path(corpus, "corpus.json")
+    manifest.write_text(manifest.read_text().replace('"version": 1, ', ""))
+    assert_refused(crawlrank("search", corpus, "red"), 1, "format None")
+
+
+def test_a_library_that_the_verb_itself_imports_is_named():
+    code = "import sys; sys.modules['bs4'] = None; import crawlrank.cli as c; sys.exit(c.main())"
+    command = [sys.executable, "-c", code, "crawl", "--help"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert_refused(done, 1, "bs4 is not installed")
