@@ -659,8 +659,12 @@ def unless_busy(reply: Reply) -> Reply:
 
 def redirect_target(reply: Reply, url: str) -> str:
     location = reply.headers.get("location") if reply.status in REDIRECTS else None
-    # Headers arrive decoded as Latin-1; escaping their bytes keeps a UTF-8 address whole.
-    return (location and resolve(quote(location, ASCII, "latin-1"), url)) or ""
+    return (location and resolve_header(location, url)) or ""
+
+
+def resolve_header(value: str, base: str) -> str | None:
+    """Headers arrive decoded as Latin-1; escaping their bytes keeps a UTF-8 address whole."""
+    return resolve(quote(value, ASCII, "latin-1"), base)
 
 
 def retry_after(header: str) -> float:
@@ -780,8 +784,9 @@ def typed_url(text: str) -> str | None:
 
 
 def typed_domain(text: str) -> str:
-    """A host, or a URL's. Port 80 stays if it was typed, though spelling would drop it."""
-    return parts(resolve(text) or resolve(f"http{'s' * text.endswith(':80')}:{text}") or "")[1]
+    """A host, or a URL's."""
+    scheme = "https" if text.endswith(":80") else "http"  # under http, spelling would drop port 80
+    return parts(resolve(text) or resolve(f"{scheme}:{text}") or "")[1]
 
 
 def checked(convert: Callable[[str], Any], test: Callable[[Any], Any], expected: str) -> Any:

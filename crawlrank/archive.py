@@ -4,7 +4,6 @@ import re
 import zlib
 from dataclasses import dataclass
 from enum import IntEnum
-from urllib.parse import quote
 
 import pyarrow as pa
 
@@ -84,10 +83,10 @@ def place_of(record: Record) -> str:
 
 
 def url_in(field: str, base: str = "") -> str | None:
-    """Fields are read as Latin-1; escaping their bytes keeps a UTF-8 address whole."""
+    """The URL in a WARC or HTTP field."""
     if len(field) <= crawler.MAX_URL and (plain := PLAIN_HREF(field)) and plain[1]:
         return plain[1] + plain[3]
-    return crawler.resolve(quote(field, crawler.ASCII, "latin-1"), base)
+    return crawler.resolve_header(field, base)
 
 
 def reply_of(url: str, record: Record) -> Capture | Damage | None:

@@ -32,24 +32,21 @@ class Strings:
     """A list of strings, stored as UTF-8 bytes and the offsets between them."""
 
     def __init__(self, content: bytes | mmap.mmap, start: int, offsets: Array) -> None:
-        self.content, self.start, self.offsets = content, start, offsets
-        self.offset_at = offsets.item
+        self.content, self.start, self.offsets = content, start, offsets.data
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     def encoded(self, number: int) -> bytes:
-        start, offset_at = self.start, self.offset_at
-        return self.content[start + offset_at(number) : start + offset_at(number + 1)]
+        start, at = self.start, self.offsets
+        return self.content[start + at[number] : start + at[number + 1]]
 
     def __getitem__(self, number: int) -> str:
         return self.encoded(number).decode()
 
-    def take(self, numbers: Array) -> list[str]:
-        content = self.content
-        starts = (self.offsets.take(numbers) + self.start).tolist()
-        ends = (self.offsets[1:].take(numbers) + self.start).tolist()
-        return [content[start:end].decode() for start, end in zip(starts, ends, strict=True)]
+    def take(self, numbers: list[int]) -> list[str]:
+        content, start, at = self.content, self.start, self.offsets
+        return [content[start + at[n] : start + at[n + 1]].decode() for n in numbers]
 
 
 class ArrayFile:

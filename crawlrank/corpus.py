@@ -152,11 +152,9 @@ class Corpus:
                 yield row
 
     def hits(self, shard: int, rows: list[int], words: tuple[str, ...] = ()) -> list[Hit]:
-        """This is most of a query's time, so it calls no Python function, not even Hit's."""
+        """This is most of a query's time, so it calls no Python function for each hit."""
         index, first, new = self.index(shard), self.manifest.shards[shard], tuple.__new__
-        data, start = index.urls.content, index.urls.start
-        at, ranks = index.url_offsets, index.ranks
-        urls = [data[start + at[row] : start + at[row + 1]].decode() for row in rows]
+        urls, ranks = index.urls.take(rows), index.ranks
         return [
             new(Hit, (url, ranks[row], first + row, self, words))
             for url, row in zip(urls, rows, strict=True)

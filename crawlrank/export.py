@@ -135,7 +135,8 @@ def sample_terms(corpus: Corpus, shard: int) -> list[str]:
     """Terms at even steps through the postings, from which parts of even size are cut."""
     file = corpus.open("index", shard)
     steps = np.arange(0, len(file["postings"]), URLS_PER_SAMPLE)
-    return file.strings("terms").take(file["postings.offsets"].searchsorted(steps, "right") - 1)
+    numbers = file["postings.offsets"].searchsorted(steps, "right") - 1
+    return file.strings("terms").take(numbers.tolist())
 
 
 def scatter_terms(corpus: Corpus, cuts: list[str], shard: int) -> Iterator[tuple[int, pa.Table]]:

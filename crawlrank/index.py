@@ -12,8 +12,7 @@ class Index:
     def __init__(self, file: ArrayFile) -> None:
         # For single items, a memoryview (`.data`) is several times as fast as an array.
         self.terms, self.prefixes = file.strings("terms"), file["prefixes"].data
-        self.urls, self.url_offsets = file.strings("urls"), file["urls.offsets"].data
-        self.ranks = file["ranks"].data
+        self.urls, self.ranks = file.strings("urls"), file["ranks"].data
         self.postings, self.offsets = file["postings"], file["postings.offsets"].data
 
     def pages_with(self, term: str) -> Array | None:

@@ -10,6 +10,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+from crawlrank.cli import complain
 from crawlrank.engine import add_spark_option, open_engine
 from crawlrank.errors import Failure, Usage
 
@@ -106,7 +107,8 @@ def predict(args: argparse.Namespace) -> None:
             else:
                 print("{}\t{}\t{:.3f}".format(*found))
     if failures:
-        sys.stderr.writelines(f"crawlrank: {failure}\n" for failure in failures[:-1])
+        for failure in failures[:-1]:
+            complain(failure, 1)
         raise failures[-1]
     if not len(model.weights):
         print(
