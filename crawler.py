@@ -170,7 +170,7 @@ REFERENCE = re.compile(r"(?:([a-zA-Z][a-zA-Z0-9+.-]*):)?([^?#]*)(\?[^#]*)?")  # 
 SPELLED = re.compile(r"(?:(https?)://([^/?]*))?([^?]*)(.*)")  # scheme, host:port, path, query
 AUTHORITY = re.compile(r"(?:\[(?P<ipv6>[\w:.]+)\]|(?P<name>[^:]{1,253}))(?::(?P<port>[0-9]*))?")
 HOST_NAME = re.compile(r"(?:[a-z0-9_~-]{1,63}(?:\.|\Z))+")
-ESCAPABLE = re.compile(r"%([0-9a-fA-F]{2})|[^\w.~!$&'()*+,;=:@/?-]", re.ASCII)
+ESCAPABLE = re.compile(r"%([0-9a-fA-F]{2})|[^\w.~!$&'()*,;=:@/?-]", re.ASCII)
 LINE_BREAK, UNPRINTABLE = re.compile(r"[\t\n\r]"), re.compile("[^!-~]+")
 ASCII = "".join(map(chr, range(128)))
 
@@ -276,36 +276,29 @@ READ_AS = {"ascii": "cp1252", "iso8859-1": "cp1252", "gb2312": "gb18030", "gbk":
 READ_AS |= {"shift_jis": "cp932", "euc_kr": "cp949", "punycode": "", "unicode-escape": ""}
 READ_AS |= {"windows-874": "cp874", "windows-31j": "cp932", "x-sjis": "cp932", "x-gbk": "gb18030"}
 
-# bs4 takes a hundred times as long over a page as NEXT_TAG, which follows the HTML standard's
-# tokenizer to step over all but the tags that matter. Nothing in it backtracks: time is linear.
-SPACE, END = r"\t\n\f\r ", r"(?=[\t\n\f\r />])"
-NAME, EQUALS = rf"[^{SPACE}/>][^{SPACE}/>=]*+", rf"[{SPACE}]*+=[{SPACE}]*+"
-ATTRIBUTE = rf"""{NAME}(?:{EQUALS}(?:"[^"]*+"?|'[^']*+'?|[^{SPACE}>]*+))?+"""
-ATTRIBUTES = rf"(?:[{SPACE}/]*+{ATTRIBUTE})*+[{SPACE}/]*+"
-WANTED = rf"<(?:a|area|base|frame|meta|/?template){END}"
-HIDDEN = rf"(?!-->|</script{END})."  # after <!-- in a script, an inner <script> owns a </script>
-ESCAPE = rf"<!(?=--)(?:<script{END}(?:{HIDDEN})*+(?:</script)?|{HIDDEN})*+"
-RAW_TEXT = ["title", "style", "textarea", "xmp", "iframe", "noembed", "noframes"]
-OTHER_MARKUP = [
-    rf"script{END}{ATTRIBUTES}(?:[^<]++|{ESCAPE}|<(?!/script{END}))*+|plaintext{END}.*+",
-    rf"(?:title|style){END}{ATTRIBUTES}(?<=/)",  # inline SVG has empty ones
-    *(rf"{name}{END}{ATTRIBUTES}(?:[^<]++|<(?!/{name}{END}))*+" for name in RAW_TEXT),
-    rf"/?[a-z][^{SPACE}/>]*+{ATTRIBUTES}",
-    r"!--(?:-?>|.*?--!?>|.*+)|[!?/][^>]*+|",  # a comment, a doctype, or a stray <
-]
-# Cut short after its href, and before any #fragment, a tag has more likely been read before.
-UP_TO_HREF = rf'<a (?:(?!href){ATTRIBUTE}[{SPACE}]++)*+href="[^"#&]*+["#]'
+# bs4 takes a hundred times as long over a page as this pattern, which finds the tags worth reading.
+# Each branch may end at the end of the page, so none backtracks and time is linear.
 NEXT_TAG = re.compile(
-    rf"(?:[^<]*+(?!{WANTED})<(?:{'|'.join(OTHER_MARKUP)}))*+[^<]*+"
-    rf"(?:(?=({UP_TO_HREF}|{WANTED}{ATTRIBUTES})){WANTED}{ATTRIBUTES}>|.*+)",
-    re.IGNORECASE | re.DOTALL | re.ASCII,
+    r"""
+      <!--(?:-?>|.*?(?:--!?>|\Z))                   # a comment
+    | <script[^<>]*>\s*<!--                         # an old script, which may write another
+      (?:[^<]+|<script.*?(?:</script|\Z)|<(?!/script))*
+    | <(script|style|title|textarea|template|iframe|noembed|noframes|xmp)(?=[\s/>])
+      (?![^<>]*/>).*?(?:</\1(?=[\s/>])|\Z)          # one whose content is not part of the page
+    | (<(?:a|area|base|frame|meta)(?=[\s/>])|</?[a-z])  # a tag that we want, or another,
+      ([^>=]*(?:=\s*(?:"[^"]*"?|'[^']*'?|[^\s>]*)[^>=]*)*)(>?)  # and its attributes
+    """,
+    re.VERBOSE | re.IGNORECASE | re.DOTALL | re.ASCII,
 )
+WANTED = re.compile(r"<(a|area|base|frame|meta)[\s/]", re.IGNORECASE | re.ASCII)
+SPACE = r"\t\n\f\r "
+NAME, EQUALS = rf"[^{SPACE}/>][^{SPACE}/>=]*", rf"[{SPACE}]*=[{SPACE}]*"
 KEY_VALUE = re.compile(rf"""({NAME})(?:{EQUALS}(?:"([^"]*)"?|'([^']*)'?|([^{SPACE}>]*)))?""")
-AMPERSAND = re.compile(r"&(?:#\d{99}|([a-zA-Z0-9]++[;=]?))")
-REFRESH = re.compile(r"""(?i)\s*+[\d.]++(?=[\s;,])\s*+[;,]?\s*+(?:url\s*=\s*)?+(["']?)(.+)""")
+AMPERSAND = re.compile(r"&(?:#\d{99}|([a-zA-Z0-9]+[;=]?))")
+REFRESH = re.compile(r"""(?i)\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(["']?)(.*)""")
 CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 HTML_TYPE = re.compile(r"\s*(text/html|application/xhtml\+xml)\s*([;,]|$)", re.IGNORECASE)
-HAS_PATH = re.compile(r"[^?#/.]*+[/.]")
+HAS_PATH = re.compile(r"[^?#/.]*[/.]")
 
 tags_read: dict[str, tuple[str, str | None]] = {}  # most of a page's tags are on its neighbours too
 
@@ -317,7 +310,7 @@ def is_html(content_type: str) -> bool:
 def decode(body: bytes, content_type: str) -> str:
     """A page's text, in the charset of its BOM, else its header, else its <meta>, else UTF-8."""
     if "xhtml" in content_type.lower():  # read as HTML, an empty <script/> would never end
-        body = re.sub(rb"<(script|textarea|iframe)\b[^<>]*+(?<=/)>", b"", body)
+        body = re.sub(rb"<(script|textarea|iframe)\b[^<>]*(?<=/)>", b"", body)
     body, bom = EncodingDetector.strip_byte_order_mark(body)
     for label in [bom] if bom else declared_charsets(body, content_type):
         with suppress(LookupError, ValueError):
@@ -336,11 +329,10 @@ def declared_charsets(body: bytes, content_type: str) -> Iterator[str]:
 
 def find_links(html: str, url: str) -> list[str]:
     """The distinct URLs that a page links to, in document order."""
-    bases, hrefs, templates = list[str](), list[str](), 0
-    for name, href in read_tags(NEXT_TAG.findall(html)):
-        if name.endswith("template"):  # what a <template> holds is not part of the page
-            templates = templates + 1 if name == "template" else max(templates - 1, 0)
-        elif href is not None and not templates:
+    bases, hrefs = list[str](), list[str]()
+    tags = (start + rest for _, start, rest, end in NEXT_TAG.findall(html) if end)
+    for name, href in read_tags(list(filter(WANTED.match, tags))):
+        if href is not None:
             (bases if name == "base" else hrefs).append(href)
     return resolve_all(hrefs, (bases and resolve(bases[0], url)) or url)
 
@@ -351,7 +343,7 @@ def read_tags(tags: list[str]) -> list[tuple[str, str | None]]:
     if new := [tag for tag in known if not known[tag]]:
         markup = "".join(map(tidied, new))
         soup = BeautifulSoup(markup, "html.parser", on_duplicate_attribute="ignore")
-        known.update(zip(new, map(name_and_target, soup.contents), strict=True))
+        known.update(zip(new, map(name_and_target, soup.contents)))
         if len(tags_read) > 2**16:
             tags_read.clear()
         tags_read.update({tag: read for tag in new if len(tag) < 300 and (read := known[tag])})
@@ -360,8 +352,8 @@ def read_tags(tags: list[str]) -> list[tuple[str, str | None]]:
 
 def tidied(tag: str) -> str:
     """The tag in a plain form, since html.parser reads stray markup unlike a browser."""
-    name: str = re.findall("/?[a-z]+", tag[:10].lower())[0]
-    tidy = "<" + name.replace("/", "end-")
+    name: str = re.findall("[a-z]+", tag[:10].lower())[0]
+    tidy = "<" + name
     for key, *quotings in KEY_VALUE.findall(tag, 1 + len(name)):
         if key.lower() in ("href", "src", "http-equiv", "content"):
             value = "".join(quotings)
@@ -381,7 +373,7 @@ def name_and_target(tag: Any) -> tuple[str, str | None]:
 def refresh_target(content: str) -> str | None:
     """The URL in a meta refresh's content, such as `5; url='next.html'`."""
     match = REFRESH.match(content)
-    return match and (match[2].partition(match[1])[0] if match[1] else match[2])
+    return match and ((match[2].partition(match[1])[0] if match[1] else match[2]) or None)
 
 
 def resolve_all(hrefs: Iterable[str], base: str) -> list[str]:
@@ -470,7 +462,7 @@ class TimedResponse(http.client.HTTPResponse):
 
         def read_in_time(buffer: Any) -> int | None:
             if (left := end - time.monotonic()) <= 0:
-                raise TimeoutError
+                raise socket.timeout
             sock.settimeout(left)
             return read(buffer)
 
@@ -678,9 +670,9 @@ def skip_for(error: BaseException) -> Skip:
     """The cause under all the layers that requests and urllib3 wrap it in."""
     if isinstance(error, urllib3.exceptions.DecodeError):
         return Skip("damaged compression")
-    while error.__context__ and not isinstance(error, (TimeoutError, ssl.SSLError)):
+    while error.__context__ and not isinstance(error, (socket.timeout, ssl.SSLError)):
         error = error.__context__
-    if isinstance(error, TimeoutError):
+    if isinstance(error, socket.timeout):
         return Skip("timed out", "check the network, or raise --timeout", True)
     if isinstance(error, ssl.SSLCertVerificationError):
         return Skip(f"bad certificate: {error.verify_message}", "set REQUESTS_CA_BUNDLE", True)

@@ -3,6 +3,8 @@
 Example: python pagerank.py crawler.output links.output 0.001
 """
 
+from __future__ import annotations
+
 import argparse
 import gc
 import os
@@ -12,7 +14,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import count, islice, pairwise
+from itertools import count, islice
 from pathlib import Path
 from threading import Lock, Thread
 from typing import Any, BinaryIO, TypeVar
@@ -111,7 +113,7 @@ def inflow(matrix: Transition, shares: Floats, threads: bool = False) -> Floats:
         sums[rows] = np.add.reduceat(flows, bounds[:-1] - bounds[0])
 
     firsts = np.searchsorted(matrix.bounds, range(0, len(matrix.sources), BAND_LINKS))
-    bands = list(pairwise([*firsts, len(matrix.rows)]))
+    bands = list(zip(firsts, [*firsts[1:], len(matrix.rows)]))
     list(threaded_map(add_band, bands) if threads and len(bands) > 1 else map(add_band, bands))
     return sums
 
@@ -265,7 +267,7 @@ class NameTable:
         if self.rest:
             found[unsure] = self.rest.find(block, starts[unsure], ends[unsure])
         else:
-            spans = zip(starts[unsure].tolist(), ends[unsure].tolist(), strict=True)
+            spans = zip(starts[unsure].tolist(), ends[unsure].tolist())
             found[unsure] = [self.pages.get(block[start:end], UNLISTED) for start, end in spans]
         return found
 
@@ -286,7 +288,7 @@ def parse_block(block: bytes, table: NameTable) -> Ints:
     unreached = (text.take(middles + 1, mode="clip") == ord("h")) & (not table.has_spaces)
     links[:, starts == ends] = BLANK
     others = (sources == UNLISTED) | (targets == UNLISTED) & ~unreached
-    spans = zip(starts[others].tolist(), ends[others].tolist(), strict=True)
+    spans = zip(starts[others].tolist(), ends[others].tolist())
     parsed = [parse_link(block[start:end].strip(), table.pages) for start, end in spans]
     links[:, others] = np.transpose(parsed)
     return links
@@ -356,7 +358,7 @@ def rank_files(args: argparse.Namespace) -> None:
     progress = sys.stderr.isatty() and not args.quiet
     scores, iterations = power_iteration(start, advance, args.threshold, args.iterations, progress)
     printed = format_scores(scores)
-    lines = [b"%s %s\n" % (url, score.encode()) for url, score in zip(pages, printed, strict=True)]
+    lines = [b"%s %s\n" % (url, score.encode()) for url, score in zip(pages, printed)]
     lines = [lines[page] for page in falling_order(printed).tolist()]
     try:
         with replacing(args.output) as file:

@@ -13,7 +13,7 @@ from crawlrank.page import PLAIN_HREF, Page, parse_page
 from crawlrank.records import HEAD_END, Damage, Record, fields_of
 
 # Interim replies, such as 103 Early Hints, may stand above the real one.
-STATUS = re.compile(rb"\s*(?:HTTP/\S+ +1\d\d.*\n(?:[^\r\n].*\n)*+\r?\n)*+HTTP/\S+ +(\d{3})")
+STATUS = re.compile(rb"\s*(?:HTTP/\S+ +1\d\d.*\n(?:[^\r\n].*\n)*\r?\n)*HTTP/\S+ +(\d{3})")
 CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9A-Fa-f]{1,15})[ \t]*(?:;.*)?\r?\n")
 ARROW_CODECS = {"br": "brotli", "zstd": "zstd"}
 FETCH_ERROR = re.compile(rb"^fetch-error:[ \t]*([^\r\n]*)", re.MULTILINE)

@@ -43,9 +43,9 @@ NEVER_FLATTENED = frozenset(
 # Most hrefs need no respelling: a URL or a path of plain characters, perhaps after some `../`.
 # Resolving them all the same would take a third of a build's time.
 PLAIN_HREF = re.compile(
-    r"(?:(https?://(?:[a-z0-9-]{1,63}\.)++[a-z]{2,63}/)|/|((?:\.\./)*+)(?=[\w~-]))"
-    r"((?:[\w~-][\w.~-]*+/)*+(?:[\w~-][\w.~-]*\.(?:html?|php)|[\w~-]*+)"
-    r"(?:\?[\w&=.%+-]++)?+)(?:#.*+)?+",
+    r"(?:(https?://(?:[a-z0-9-]{1,63}\.)+[a-z]{2,63}/)|/|((?:\.\./)*)(?=[\w~-]))"
+    r"((?:[\w~-][\w.~-]*/)*(?:[\w~-][\w.~-]*\.(?:html?|php)|[\w~-]*)"
+    r"(?:\?[\w&=.%+-]+)?)(?:#.*)?",
     re.ASCII,
 ).fullmatch
 HOST = re.compile(r"https?://(\[.*?]|[^:/?]*)")
@@ -93,7 +93,7 @@ def shallow(html: str) -> str:
         depth = max(depth - 1, 0) if is_end else depth + 1
         return "<br>" * (name in blocks) if is_deep else tag[0]
 
-    return re.sub(r"<(/?)([a-zA-Z][\w:-]*+)[^<>]*+>", kept, html)
+    return re.sub(r"<(/?)([a-zA-Z][\w:-]*)(?![\w:-])[^<>]*>", kept, html)
 
 
 def nesting_cost(html: str) -> int:

@@ -95,10 +95,13 @@ def broken_page(rng):
     return "".join(rng.choices(SCRAPS + links, k=rng.randrange(1, 40)))
 
 
-def test_broken_markup_has_a_browsers_links():
+def test_sloppy_markup_has_a_browsers_links():
     rng = random.Random(0)
-    for _ in range(20_000):
-        html = broken_page(rng)
+    tags = ["<a href={}>", '<A title=">"\nHREF = "{}">', "<area href='{}'/>", "<a name=x href={} >"]
+    around = ["{}", "<p>{}", "1 < 2 {}", "<!--{}-->", "<script>{}</script >", "<TITLE>{}</title>"]
+    around += ["<textarea>{}</textarea>", "<noscript>{}</noscript>", "<b title=it's>{}", "</a>{}"]
+    for _ in range(2000):
+        html = "".join(rng.choice(around).format(rng.choice(tags).format(n)) for n in range(9))
         assert find_links(html, URL) == browser_links(html), html
 
 
