@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.partitions", "tests.servers"]
+
 # Whatever a test does, an S3 client stays on loopback, and never gets the user's own keys.
 os.environ.update(
     AWS_ENDPOINT_URL="http://127.0.0.1:1",

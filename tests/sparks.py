@@ -7,7 +7,7 @@ import sysconfig
 
 import pytest
 
-from crawlrank.engine import open_engine
+from crawlrank.engines.interface import open_engine
 
 TWO_EXECUTORS = "local-cluster[2,1,1024]"
 

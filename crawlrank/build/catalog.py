@@ -13,11 +13,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.archive import Kind
-from crawlrank.arrays import Array
-from crawlrank.engine import Engine
-from crawlrank.tables import by_key, read_table
-from crawlrank.urlkey import SPELLING_BITS
+from crawlrank.build.captures import Kind
+from crawlrank.engines.interface import Engine
+from crawlrank.files.arrays import Array
+from crawlrank.files.tables import by_key, read_table
+from crawlrank.graph.urlkey import SPELLING_BITS
 
 NUMBERS = ["key", "date", "kind", "checksum", "target", "size"]
 MAX_REDIRECTS = 20  # as in browsers

@@ -10,11 +10,12 @@ from typing import TypeAlias
 
 import pyarrow as pa
 
-from crawlrank import arrays, layout, storage
-from crawlrank.arrays import Array
+from crawlrank.corpus import layout
 from crawlrank.errors import Failure
-from crawlrank.locks import locked
-from crawlrank.tables import string_arrays
+from crawlrank.files import arrays, storage
+from crawlrank.files.arrays import Array
+from crawlrank.files.locks import locked
+from crawlrank.files.tables import string_arrays
 
 MARKER = "unfinished-crawlrank-build"
 FOLDERS = ("pages", "index", "text", "links", "graph", "broken", "redirects")

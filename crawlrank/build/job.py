@@ -5,8 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 import pagerank
-from crawlrank import layout, ranking, storage
-from crawlrank.arrays import Array
 from crawlrank.build import report, shards
 from crawlrank.build.catalog import Catalog, read_catalog
 from crawlrank.build.draft import Draft, drafting
@@ -14,10 +12,14 @@ from crawlrank.build.join import join_links, read_edges
 from crawlrank.build.parse import parse_all
 from crawlrank.build.problems import write_problems
 from crawlrank.build.sources import pieces_of
-from crawlrank.engine import Engine
+from crawlrank.corpus import layout
+from crawlrank.engines.interface import Engine
+from crawlrank.engines.pool import Pool
 from crawlrank.errors import Failure
-from crawlrank.pool import Pool
-from crawlrank.urlkey import SPELLING_BITS
+from crawlrank.files import storage
+from crawlrank.files.arrays import Array
+from crawlrank.graph import ranking
+from crawlrank.graph.urlkey import SPELLING_BITS
 
 FEW_ROWS = 500_000
 PRINTED_AT_ONCE = 1 << 16

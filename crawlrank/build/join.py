@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank import storage
-from crawlrank.archive import Kind
-from crawlrank.arrays import Array
+from crawlrank.build.captures import Kind
 from crawlrank.build.catalog import Catalog, Labelled
-from crawlrank.engine import Engine
-from crawlrank.tables import by_key, read_table, write_table
-from crawlrank.urlkey import SPELLING_BITS
+from crawlrank.engines.interface import Engine
+from crawlrank.files import storage
+from crawlrank.files.arrays import Array
+from crawlrank.files.tables import by_key, read_table, write_table
+from crawlrank.graph.urlkey import SPELLING_BITS
 
 LINKS_PER_BUCKET = 4_000_000
 

@@ -11,14 +11,14 @@ from typing import Any
 import pyarrow as pa
 from isal.isal_zlib import crc32
 
-from crawlrank import storage
-from crawlrank.archive import Capture, Kind, capture_of
+from crawlrank.build.captures import Capture, Kind, capture_of
 from crawlrank.build.sources import Piece, open_source
-from crawlrank.engine import Engine
-from crawlrank.page import Page
-from crawlrank.records import Damage, Record, open_records
-from crawlrank.tables import write_table
-from crawlrank.urlkey import url_key
+from crawlrank.engines.interface import Engine
+from crawlrank.files import storage
+from crawlrank.files.tables import write_table
+from crawlrank.graph.urlkey import url_key
+from crawlrank.text.page import Page
+from crawlrank.warc.records import Damage, Record, open_records
 
 PART_SIZE = 32 << 20  # bytes of text and links in one Parquet file
 ROW_SIZE = 400  # what else a capture takes

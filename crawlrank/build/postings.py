@@ -13,10 +13,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.arrays import Array
-from crawlrank.index import PREFIX
-from crawlrank.tables import distinct, even_borders, string_arrays
-from crawlrank.words import PLAIN_ASCII, terms
+from crawlrank.corpus.index import PREFIX
+from crawlrank.files.arrays import Array
+from crawlrank.files.tables import distinct, even_borders, string_arrays
+from crawlrank.text.words import PLAIN_ASCII, terms
 
 BATCH_SIZE = 4 << 20  # bytes of text
 

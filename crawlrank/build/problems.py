@@ -7,13 +7,21 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from crawlrank.archive import Kind
-from crawlrank.arrays import Array
+from crawlrank.build.captures import Kind
 from crawlrank.build.catalog import Catalog, Labelled
 from crawlrank.build.draft import Draft
 from crawlrank.build.join import read_holdings
-from crawlrank.engine import Engine
-from crawlrank.tables import by_key, distinct, even_borders, grouped, packed, range_of, read_table
+from crawlrank.engines.interface import Engine
+from crawlrank.files.arrays import Array
+from crawlrank.files.tables import (
+    by_key,
+    distinct,
+    even_borders,
+    grouped,
+    packed,
+    range_of,
+    read_table,
+)
 
 HOLDERS_PER_FILE = 8_000_000
 PROBLEM_WEIGHT = 20  # a URL and its detail take as much room as this many holders

@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from crawlrank import layout
-from crawlrank.arrays import Array
 from crawlrank.build.catalog import Catalog
 from crawlrank.build.draft import Draft
 from crawlrank.build.join import read_edges
 from crawlrank.build.postings import invert, prefixes_of
-from crawlrank.engine import Engine
-from crawlrank.tables import (
+from crawlrank.corpus import layout
+from crawlrank.engines.interface import Engine
+from crawlrank.files.arrays import Array
+from crawlrank.files.tables import (
     by_key,
     even_borders,
     grouped,

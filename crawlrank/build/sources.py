@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
 
-from crawlrank import storage
-from crawlrank.download import Download
 from crawlrank.errors import Failure, Usage
-from crawlrank.records import Readable
+from crawlrank.files import storage
+from crawlrank.files.download import Download
+from crawlrank.warc.records import Readable
 
 WARC_NAME = re.compile(r"\.(warc|wat|wet)(\.gz)?$", re.IGNORECASE)
 PATHS_NAME = re.compile(r"\.paths(\.gz)?$", re.IGNORECASE)

@@ -8,7 +8,7 @@ import argparse
 import sys
 import time
 
-from crawlrank.engine import add_spark_option, open_engine
+from crawlrank.engines.interface import add_spark_option, open_engine
 from crawlrank.errors import Usage
 
 COMMON_CRAWL = "https://data.commoncrawl.org/"
@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def chosen_stopwords(location: str | None) -> list[str]:
-    from crawlrank.build.stopwords import ENGLISH, read_stopwords
+    from crawlrank.text.stopwords import ENGLISH, read_stopwords
 
     if location is None:
         return ENGLISH.split()

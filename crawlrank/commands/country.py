@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from crawlrank.cli import complain
-from crawlrank.engine import add_spark_option, open_engine
+from crawlrank.engines.interface import add_spark_option, open_engine
 from crawlrank.errors import Failure, Usage
 
 TRAIN = """Learn from a corpus, and print the accuracy on held-out sites.
@@ -64,14 +64,14 @@ def run(args: argparse.Namespace) -> None:
 
 def train(args: argparse.Namespace) -> None:
     """Write the model and the report, and print the summary."""
-    from crawlrank import storage
     from crawlrank.country import training
     from crawlrank.country.geoip import open_geoip
     from crawlrank.country.model import write_model
     from crawlrank.country.partitions import partitions
     from crawlrank.country.report import report
     from crawlrank.country.summary import summary
-    from crawlrank.country.telling import telling_features
+    from crawlrank.country.top_features import top_features
+    from crawlrank.files import storage
 
     files = [storage.absolute(name) for name in (args.geoip, args.output, args.report) if name]
     if len(set(files)) < len(files):
@@ -89,7 +89,7 @@ def train(args: argparse.Namespace) -> None:
         outcome = training.train(engine, pages, country_of, uses_url=not args.no_url)
         write_model(outcome.fit.model, model_file)
         if report_file:
-            telling = telling_features(engine, outcome.shares, outcome.fit.model)
+            telling = top_features(engine, outcome.shares, outcome.fit.model)
             report_file.write(report(outcome, telling, Path(args.geoip).name).encode())
     print(summary(outcome))
 

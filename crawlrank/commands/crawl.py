@@ -42,8 +42,8 @@ def run(args: argparse.Namespace) -> None:
 def crawl(args: argparse.Namespace) -> None:
     from crawlrank.crawl.store import Store
     from crawlrank.crawl.web import ArchivingWeb
-    from crawlrank.dataset import write_dataset
-    from crawlrank.locks import locked
+    from crawlrank.files.locks import locked
+    from crawlrank.graph.dataset.writer import write_dataset
 
     seeds = crawler.read_seeds(args.seeds)
     args.output_dir.mkdir(parents=True, exist_ok=True)

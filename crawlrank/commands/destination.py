@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from crawlrank.errors import Usage
 
 if TYPE_CHECKING:
-    from crawlrank.sql import Output, Row
+    from crawlrank.export.sql import Output, Row
 
 
 class Destination(NamedTuple):
@@ -43,14 +43,14 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def open_destination(args: argparse.Namespace) -> Iterator[Destination]:
     """The file and the table, each found fit before any work is done."""
-    from crawlrank import storage
+    from crawlrank.files import storage
 
     if args.replace and args.db is None:
         raise Usage("--replace is for a table's rows; add --db URL, or leave it out")
     with ExitStack() as stack:
         file = table = None
         if args.db is not None:
-            from crawlrank import sql
+            from crawlrank.export import sql
 
             if (url := sql.parse_url(args.db)).drivername == "sqlite":
                 storage.refuse_overwriting(args.output, [str(url.database)])

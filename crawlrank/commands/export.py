@@ -7,10 +7,10 @@ crawlrank export site.corpus ranks --db sqlite:///ranks.db
 import argparse
 from typing import BinaryIO
 
-from crawlrank import layout
 from crawlrank.commands import destination
-from crawlrank.engine import add_spark_option, open_engine
+from crawlrank.engines.interface import add_spark_option, open_engine
 from crawlrank.errors import Usage
+from crawlrank.files import locations
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,18 +28,19 @@ def run(args: argparse.Namespace) -> None:
     if args.db is not None and args.what != "ranks":
         raise Usage(f"--db takes ranks only; export the {args.what} with -o FILE")
 
-    from crawlrank import export, storage
-    from crawlrank.corpus import Corpus
+    from crawlrank.corpus.reading import Corpus
+    from crawlrank.export import lines
+    from crawlrank.files import storage
 
     corpus = Corpus(args.corpus)
     storage.refuse_overwriting(args.output, [args.corpus])
-    job = {"ranks": export.ranks, "links": export.links, "index": export.index}[args.what]
+    job = {"ranks": lines.ranks, "links": lines.links, "index": lines.index}[args.what]
     # Spark's executors can reach the corpus and a URI, but not this machine's temporary folder.
-    shared = args.output if args.output and layout.is_uri(args.output) else args.corpus
+    shared = args.output if args.output and locations.is_uri(args.output) else args.corpus
 
     def write(file: BinaryIO) -> None:
         with open_engine(args.spark) as engine:
-            export.export(job, engine, corpus, shared if args.spark else None, file)
+            lines.export(job, engine, corpus, shared if args.spark else None, file)
 
     with destination.open_destination(args) as out:
-        out.fill(write, export.rows(corpus))
+        out.fill(write, lines.rows(corpus))

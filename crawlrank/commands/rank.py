@@ -8,7 +8,7 @@ import argparse
 import sys
 
 from crawlrank.commands import destination
-from crawlrank.engine import add_spark_option, open_engine
+from crawlrank.engines.interface import add_spark_option, open_engine
 from crawlrank.errors import Usage
 
 
@@ -32,9 +32,9 @@ def run(args: argparse.Namespace) -> None:
     if not 0 <= args.damping <= 1:
         raise Usage("--damping must be from 0 to 1")
 
-    from crawlrank import storage
-    from crawlrank.dataset.ranks import rank_dataset
-    from crawlrank.dataset.reader import FORMATS, find_input, read_dataset
+    from crawlrank.files import storage
+    from crawlrank.graph.dataset.ranks import rank_dataset
+    from crawlrank.graph.dataset.reader import FORMATS, find_input, read_dataset
 
     with destination.open_destination(args) as out:
         storage.refuse_overwriting(args.output, [find_input(args.dataset, n) for n in FORMATS])

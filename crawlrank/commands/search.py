@@ -12,12 +12,12 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
-from crawlrank.engine import add_spark_option, open_engine
+from crawlrank.engines.interface import add_spark_option, open_engine
 from crawlrank.errors import Usage
 
 if TYPE_CHECKING:
-    from crawlrank.corpus import Hit
-    from crawlrank.snippet import Snippet
+    from crawlrank.corpus.reading import Hit
+    from crawlrank.corpus.snippet import Snippet
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
     if args.top < 1:
         raise Usage("--top must be 1 or more")
 
-    from crawlrank.corpus import Corpus
+    from crawlrank.corpus.reading import Corpus
 
     corpus, text = Corpus(args.corpus), " ".join(args.words)
     query = corpus.parse(text)

@@ -30,9 +30,9 @@ def run(args: argparse.Namespace) -> None:
     except ValueError:
         raise Usage("--host must be an IP address, such as 127.0.0.1 or 0.0.0.0") from None
 
-    from crawlrank.web import server
-    from crawlrank.web.app import create_app
-    from crawlrank.web.live import LiveCorpus
+    from crawlrank.serve import server
+    from crawlrank.serve.app import create_app
+    from crawlrank.serve.live import LiveCorpus
 
     server.raise_open_file_limit()
     live = LiveCorpus(args.corpus)

@@ -17,9 +17,9 @@ from scipy.sparse import csr_array, vstack
 from sklearn.feature_extraction import FeatureHasher
 
 from crawlrank.country.hosts import is_address, site_of, tld_country
-from crawlrank.page import host_of
-from crawlrank.tables import string_arrays, strings_from
-from crawlrank.words import PLAIN_ASCII, terms, words
+from crawlrank.files.tables import string_arrays, strings_from
+from crawlrank.text.page import host_of
+from crawlrank.text.words import PLAIN_ASCII, terms, words
 
 SCHEMA = pa.schema(
     {

@@ -13,7 +13,7 @@ from crawlrank.country.features import Codes
 from crawlrank.country.geoip import LeftOut
 from crawlrank.country.hosts import Part, part_of, site_of, tld_country
 from crawlrank.country.partitions import Partition, batches
-from crawlrank.page import host_of
+from crawlrank.text.page import host_of
 
 
 class Origin(NamedTuple):

@@ -20,9 +20,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from crawlrank import storage
 from crawlrank.country.features import BUCKETS, Codes, Features, Floats
 from crawlrank.errors import Failure
+from crawlrank.files import storage
 
 # Raise it when the file changes, or the features: a weight is of use only in its own bucket.
 VERSION = 1

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from crawlrank import layout, storage
+from crawlrank.corpus import layout
 from crawlrank.errors import Failure
+from crawlrank.files import storage
 
 PAGES_A_PARTITION = 12_500
 # Each partition sends back a gradient an iteration, so their number bounds the driver's memory.

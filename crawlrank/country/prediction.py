@@ -14,18 +14,18 @@ import pyarrow.compute as pc
 
 import crawler
 from crawler import MAX_BODY
-from crawlrank import storage
-from crawlrank.archive import Kind
 from crawlrank.build import report
+from crawlrank.build.captures import Kind
 from crawlrank.build.parse import parse_all
 from crawlrank.build.sources import pieces_of
 from crawlrank.country.features import COLUMNS, SCHEMA, features_of
 from crawlrank.country.model import Model
-from crawlrank.engine import Engine
+from crawlrank.engines.interface import Engine
 from crawlrank.errors import Failure
-from crawlrank.page import Page, parse_page
-from crawlrank.records import GZIP_MAGIC, RECORD_START
-from crawlrank.tables import read_table
+from crawlrank.files import storage
+from crawlrank.files.tables import read_table
+from crawlrank.text.page import Page, parse_page
+from crawlrank.warc.records import GZIP_MAGIC, RECORD_START
 
 FILES_A_TASK = 500
 COMMON_TAG = re.compile(

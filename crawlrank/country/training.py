@@ -16,7 +16,7 @@ from crawlrank.country.hosts import Part
 from crawlrank.country.labels import Labels, label, survey
 from crawlrank.country.model import Model
 from crawlrank.country.partitions import Partition
-from crawlrank.engine import Engine
+from crawlrank.engines.interface import Engine
 from crawlrank.errors import Failure
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 import crawler
-from crawlrank.crawl import writing
 from crawlrank.errors import Failure
-from crawlrank.records import GZIP_MAGIC, HEAD_END, Damage, Record, fields_of, open_records
+from crawlrank.warc import writing
+from crawlrank.warc.records import GZIP_MAGIC, HEAD_END, Damage, Record, fields_of, open_records
 
 VERSION = 1
 FILE_SIZE = 10**9  # the size that the WARC standard recommends

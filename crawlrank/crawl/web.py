@@ -13,7 +13,7 @@ from urllib3.util.connection import create_connection
 import crawler
 from crawlrank.crawl.addresses import PRIVATE, Guard
 from crawlrank.crawl.store import Answer, Fetched, Store, key_of
-from crawlrank.crawl.writing import response_record
+from crawlrank.warc.writing import response_record
 
 
 class ThisThread(threading.local):

@@ -12,7 +12,7 @@ from collections import Counter
 from functools import partial
 
 from crawlrank import Corpus
-from crawlrank.words import words
+from crawlrank.text.words import words
 from tests.benchmarks import archives
 from tests.benchmarks.build import build_command
 from tests.benchmarks.harness import SCRATCH, print_table, race

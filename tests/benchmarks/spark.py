@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyspark
 
-from crawlrank.dataset import write_dataset
+from crawlrank.graph.dataset.writer import write_dataset
 from tests.benchmarks.harness import SCRATCH, cost, print_table
 
 SPARK = Path(pyspark.__file__).parent

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from crawlrank.sql import open_output
+from crawlrank.export.sql import open_output
+from tests import servers
 from tests.benchmarks.harness import print_table
-from tests.scale import servers
 
 TABLE = """
     CREATE OR REPLACE TABLE output (page_id VARCHAR(250), page_url TEXT, page_rank DOUBLE)

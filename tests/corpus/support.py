@@ -9,8 +9,8 @@ from pathlib import Path
 from crawlrank import Corpus
 from crawlrank.build.job import build
 from crawlrank.build.sources import warc_files
-from crawlrank.build.stopwords import ENGLISH
-from crawlrank.pool import Pool
+from crawlrank.engines.pool import Pool
+from crawlrank.text.stopwords import ENGLISH
 from tests.warcs import write_warc
 
 ROOT = Path(__file__).parents[2]

@@ -10,12 +10,13 @@ from bs4 import BeautifulSoup
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from crawlrank import Corpus, export
+from crawlrank import Corpus
 from crawlrank.build import shards
 from crawlrank.build.postings import distinct_pairs
+from crawlrank.engines.pool import Pool
 from crawlrank.errors import Failure
-from crawlrank.pool import Pool
-from crawlrank.words import terms
+from crawlrank.export import lines
+from crawlrank.text.words import terms
 from tests.corpus.support import build_from, corpus_of, everything, pages, plain_words, urls
 from tests.warcs import page, redirect, response, write_warc
 
@@ -27,7 +28,7 @@ VOCABULARY = st.sampled_from(SPACED + RUNS)
 
 def exported(job, corpus, engine=None):
     file = io.BytesIO()
-    export.export(job, engine or Pool(1), corpus, None, file)
+    lines.export(job, engine or Pool(1), corpus, None, file)
     return file.getvalue().decode().splitlines()
 
 
@@ -64,10 +65,10 @@ def test_results_equal_a_scan_across_shard_borders(tiny_partitions, tmp_path, si
     for url in order:
         for term in set(terms(texts[url])) - {"the"}:
             index.setdefault(term, []).append(url)
-    assert exported(export.index, corpus) == [f"{t}\t{' '.join(index[t])}" for t in sorted(index)]
-    assert exported(export.ranks, corpus) == [f"{hit.url} {hit.rank:.10g}" for hit in ranked]
+    assert exported(lines.index, corpus) == [f"{t}\t{' '.join(index[t])}" for t in sorted(index)]
+    assert exported(lines.ranks, corpus) == [f"{hit.url} {hit.rank:.10g}" for hit in ranked]
     pairs = [f"{s} {t}" for s in order for t in order if t in links[s] and s != t]
-    assert exported(export.links, corpus) == pairs
+    assert exported(lines.links, corpus) == pairs
 
 
 @settings(derandomize=True, deadline=None, max_examples=15, suppress_health_check=list(HealthCheck))
@@ -113,7 +114,7 @@ def test_results_do_not_depend_on_files_partitions_or_cores(tmp_path, request):
     split, _ = build_from(files, tmp_path / "split", Pool(3))
     assert len(split.shards) > 10 and len(split.manifest.broken) > 3 and len(whole.shards) == 1
     assert everything(split) == everything(whole)
-    for job in export.ranks, export.links, export.index:
+    for job in lines.ranks, lines.links, lines.index:
         assert exported(job, split, Pool(2)) == exported(job, whole)
     assert urls(split.search_with(Pool(2), "red 北京", 7)) == urls(whole.search("red 北京", 7))
 

@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from crawlrank import cli, layout
+from crawlrank import cli
+from crawlrank.corpus import layout
 from crawlrank.country.hosts import Part, part_of
 from crawlrank.country.model import read_model
 from crawlrank.country.partitions import partitions

@@ -12,7 +12,7 @@ from crawlrank.country.partitions import partitions
 from crawlrank.country.prediction import predict_files, predictions
 from crawlrank.country.summary import summary
 from crawlrank.country.training import train
-from crawlrank.pool import Pool
+from crawlrank.engines.pool import Pool
 from tests import warcs
 from tests.benchmarks.peers import tfidf_svc
 from tests.country import handbook

@@ -10,7 +10,7 @@ import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from crawlrank import Corpus
-from crawlrank.crawl.writing import info_record
+from crawlrank.warc.writing import info_record
 from tests.corpus.support import build_from, pages
 from tests.sample_site import sample_site
 from tests.scripts.crawling import CRAWLER, HOST, crawl, lines, on_host

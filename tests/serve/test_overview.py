@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from crawlrank.web.curve import curve_of
+from crawlrank.serve.curve import curve_of
 from tests import warcs
 from tests.corpus.support import corpus_of
 from tests.serve import town

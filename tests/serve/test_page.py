@@ -6,7 +6,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
-from crawlrank.web.score import falling_places
+from crawlrank.serve.score import falling_places
 from tests import warcs
 from tests.corpus.support import crawlrank
 from tests.serve import town

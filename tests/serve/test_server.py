@@ -9,7 +9,7 @@ from ipaddress import ip_address
 
 import pytest
 
-from crawlrank.web.server import allowed_hosts
+from crawlrank.serve.server import allowed_hosts
 from tests import warcs
 from tests.corpus.support import assert_refused, corpus_of, crawlrank
 from tests.serve.support import serving, texts

@@ -6,7 +6,7 @@ import sqlite3
 import pyarrow.parquet as pq
 import tantivy
 
-from crawlrank.layout import page_files
+from crawlrank.corpus.layout import page_files
 
 
 def documents(corpus):

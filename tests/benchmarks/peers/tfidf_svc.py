@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
-from crawlrank import layout
+from crawlrank.corpus import layout
 from crawlrank.country.geoip import open_geoip
 from crawlrank.country.hosts import Part
 from crawlrank.country.labels import label, survey

@@ -1,0 +1,116 @@
+"""What each WARC record says about a URL: a page, a redirect, a failure or something else."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+
+import crawler
+from crawler import REDIRECTS
+from crawlrank.text.page import PLAIN_HREF, Page, parse_page
+from crawlrank.warc.bodies import BadBody, decoded_body
+from crawlrank.warc.records import HEAD_END, Damage, Record, fields_of
+
+# Interim replies, such as 103 Early Hints, may stand above the real one.
+STATUS = re.compile(rb"\s*(?:HTTP/\S+ +1\d\d.*\n(?:[^\r\n].*\n)*\r?\n)*HTTP/\S+ +(\d{3})")
+FETCH_ERROR = re.compile(rb"^fetch-error:[ \t]*([^\r\n]*)", re.MULTILINE)
+
+CDN_HEADERS = frozenset(
+    """
+    akamai-grn cdn-pullzone cf-ray fastly-restarts x-akamai-transformed x-amz-cf-id x-azure-ref
+    x-cdn x-fastly-request-id x-iinfo x-msedge-ref x-nf-request-id x-sucuri-id x-vercel-id
+    """.split()  # noqa: SIM905
+)
+CDN_NAMES = re.compile(
+    r"akamai|bunnycdn|cdn77|cloudflare|cloudfront|ddos-guard|\bec(?:acc|s) \(|keycdn|netlify|sucuri"
+    r"|vercel|\bcache-[a-z]{3}(?:-[a-z]{4})?\d"  # the last is how Fastly names its servers
+)
+
+
+class Kind(IntEnum):
+    """What a URL gave. Of two captures at one instant, the higher counts."""
+
+    UNREACHED = 0  # no reply, or one that says to try again: it doesn't undo an earlier capture
+    BROKEN = 1
+    REDIRECT = 2
+    OTHER = 3  # a good reply that is no page
+    PAGE = 4
+
+
+@dataclass(slots=True)
+class Capture:
+    url: str
+    kind: Kind
+    status: int = 0
+    detail: str = ""  # a redirect's target, or why there was no reply
+    page: Page | None = None
+    cdn: bool = False
+
+
+def capture_of(record: Record) -> Capture | Damage | None:
+    """None for a record that says nothing about what an http(s) URL holds."""
+    fields = record.fields
+    if not (kind := fields.get("warc-type", "").strip()):
+        return Damage(place_of(record), "no record type")
+    if kind not in ("response", "resource", "metadata"):
+        return None
+    error = FETCH_ERROR.search(record.block) if kind == "metadata" else None
+    if kind == "metadata" and not error:
+        return None
+    target = fields.get("warc-target-uri", "").strip("<> ")
+    if not (url := url_in(target)):
+        is_other_scheme = ":" in target and not target.lower().startswith("http")
+        return None if is_other_scheme or kind != "response" else Damage(place_of(record), "no URL")
+    if error:
+        return Capture(url, Kind.UNREACHED, detail=error[1].decode(errors="replace"))
+    if kind == "response":
+        return reply_of(url, record)
+    content_type = fields.get("content-type", "")
+    if not crawler.is_html(content_type):
+        return None
+    return page_of(url, {"content-type": content_type}, record.block)
+
+
+def place_of(record: Record) -> str:
+    return ascii(record.fields.get("warc-record-id", "a record with no id")[:80])
+
+
+def url_in(field: str, base: str = "") -> str | None:
+    """The URL in a WARC or HTTP field."""
+    if len(field) <= crawler.MAX_URL and (plain := PLAIN_HREF(field)) and plain[1]:
+        return plain[1] + plain[3]
+    return crawler.resolve_header(field, base)
+
+
+def reply_of(url: str, record: Record) -> Capture | Damage | None:
+    line = STATUS.match(record.block)
+    if not line:
+        return Damage(url, "no HTTP status line") if record.block else None
+    end = HEAD_END.search(record.block, line.end())
+    split = end.end() if end else len(record.block)
+    status, body = int(line[1]), record.block[split:]
+    headers = fields_of(record.block[line.end() : split])
+    if status == 200:
+        left_out = not body and "warc-truncated" in record.fields
+        if left_out or not crawler.is_html(headers.get("content-type", "")):
+            return Capture(url, Kind.OTHER, status)
+        return page_of(url, headers, body)
+    if status in REDIRECTS:
+        target = url_in(headers["location"], url) if "location" in headers else None
+        return Capture(url, Kind.REDIRECT if target else Kind.BROKEN, status, target or "")
+    if status < 400:
+        return None
+    passing = status >= 500 or status in (408, 429)
+    return Capture(url, Kind.UNREACHED if passing else Kind.BROKEN, status)
+
+
+def page_of(url: str, headers: dict[str, str], body: bytes) -> Capture | Damage:
+    try:
+        html = crawler.decode(decoded_body(headers, body), headers["content-type"])
+    except BadBody as why:
+        return Damage(url, str(why))
+    return Capture(url, Kind.PAGE, 200, page=parse_page(html, url), cdn=is_from_cdn(headers))
+
+
+def is_from_cdn(headers: dict[str, str]) -> bool:
+    names = f"{headers.get('server', '')} {headers.get('via', '')} {headers.get('x-served-by', '')}"
+    return not CDN_HEADERS.isdisjoint(headers) or bool(CDN_NAMES.search(names.lower()))

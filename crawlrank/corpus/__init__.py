@@ -1,0 +1,1 @@
+"""Reading a corpus: its files, index, queries and snippets."""

@@ -1,0 +1,69 @@
+"""The files of a corpus, and the manifest that lists them. See docs/corpus-format.md."""
+
+import json
+import os
+from typing import NamedTuple
+
+from crawlrank.errors import Failure
+from crawlrank.files.locations import absolute, read
+
+VERSION = 1
+MANIFEST = "corpus.json"
+
+
+class Manifest(NamedTuple):
+    stamp: str  # of this build; each array file repeats it
+    shards: list[int]  # shard n has the pages from shards[n] up to shards[n + 1]
+    broken: list[int]  # likewise, for the files of broken links
+    redirects: list[int]
+    links: int
+    damping: float
+    changes: list[float]
+    stopwords: list[str]
+
+    def encode(self) -> bytes:
+        head = {"format": "crawlrank corpus", "version": VERSION}
+        return json.dumps(head | self._asdict()).encode()
+
+
+def part(corpus: str, folder: str, number: int) -> str:
+    """Where one of a corpus's numbered files lies."""
+    return f"{corpus}/{folder}/{number:05}.{'parquet' if folder == 'pages' else 'arrays'}"
+
+
+def page_files(corpus: str) -> list[str]:
+    """The Parquet files of a corpus's pages, in rank order, as locations that a task can open."""
+    count = len(read_manifest(corpus).shards) - 1
+    return [part(absolute(corpus), "pages", number) for number in range(count)]
+
+
+def stored_manifest(corpus: str) -> dict[str, object] | None:
+    """The manifest of a corpus of any version; None if the folder is no corpus."""
+    try:
+        stored = json.loads(read(f"{absolute(corpus)}/{MANIFEST}"))
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
+        return None
+    is_ours = isinstance(stored, dict) and stored.pop("format", None) == "crawlrank corpus"
+    return stored if is_ours else None
+
+
+def is_corpus(folder: str) -> bool:
+    """Whether a build made the folder, even if its manifest has been lost since."""
+    return stored_manifest(folder) is not None or os.path.isfile(part(folder, "graph", 0))  # noqa: PTH113
+
+
+def read_manifest(corpus: str) -> Manifest:
+    stored = stored_manifest(corpus)
+    damaged = Failure(f"{corpus}/{MANIFEST} is damaged; build the corpus again")
+    if stored is None:
+        if is_corpus(corpus):
+            raise damaged
+        raise Failure(f"no corpus at {corpus}; make one with `crawlrank build SOURCE -o CORPUS`")
+    if (version := stored.pop("version", None)) != VERSION:
+        raise Failure(
+            f"{corpus} has corpus format {version}, and this crawlrank reads {VERSION}; "
+            "upgrade crawlrank, or build the corpus again"
+        )
+    if stored.keys() != set(Manifest._fields):
+        raise damaged
+    return Manifest(**stored)  # type: ignore[arg-type]

@@ -1,0 +1,243 @@
+"""A built corpus, for reading: search it, and look at its pages, links and broken links."""
+
+from __future__ import annotations
+
+import os
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+
+from crawlrank.corpus import layout
+from crawlrank.corpus.index import Index
+from crawlrank.corpus.query import Query, parse_query
+from crawlrank.files import locations
+from crawlrank.files.arrays import Array, ArrayFile
+from crawlrank.text.words import fold
+
+if TYPE_CHECKING:
+    from crawlrank.corpus.snippet import Snippet
+    from crawlrank.engines.interface import Engine
+
+
+class Hit(NamedTuple):
+    """A page of a corpus. All but its URL and rank is read only when asked for."""
+
+    url: str
+    rank: float
+    number: int  # its place by falling rank, from 0
+    corpus: Corpus
+    words: tuple[str, ...]  # of the query that found it, if one did
+
+    def __repr__(self) -> str:
+        return f"Hit(url={self.url!r}, rank={self.rank!r})"
+
+    def as_json(self) -> dict[str, object]:
+        return {"url": self.url, "rank": self.rank, "title": self.title, "snippet": self.snippet}
+
+    @property
+    def title(self) -> str:
+        file, row = self.corpus.locate("text", self.number)
+        return file.strings("titles")[row]
+
+    @property
+    def text(self) -> str:
+        file, row = self.corpus.locate("text", self.number)
+        return file.strings("texts")[row]
+
+    @property
+    def snippet(self) -> str:
+        return self.marked_snippet.text
+
+    @property
+    def marked_snippet(self) -> Snippet:
+        """The snippet, and where the query's words stand in it."""
+        from crawlrank.corpus.snippet import snippet
+
+        return snippet(self.text, self.words)
+
+    @property
+    def marked_title(self) -> Snippet:
+        from crawlrank.corpus.snippet import highlighted
+
+        return highlighted(self.title, self.words)
+
+    @property
+    def links_in(self) -> Array:
+        """The numbers of the pages that link here, best first."""
+        file, row = self.corpus.locate("links", self.number)
+        return file.row("in", row)
+
+    @property
+    def links_out(self) -> Array:
+        """The numbers of the pages that this one links to, best first."""
+        file, row = self.corpus.locate("links", self.number)
+        return file.row("out", row)
+
+
+class Problem(NamedTuple):
+    """A URL that pages link to, and that is broken or redirects."""
+
+    url: str
+    status: int  # 0 if no reply came
+    detail: str  # where it redirects to, or why no reply came
+    holders: Array  # the numbers of the pages that link to it, best first
+
+
+class Corpus:
+    """A corpus that `crawlrank build` made, at a path or URI. Threads may share one.
+
+    >>> for hit in Corpus("site.corpus").search("two words", top=10):
+    ...     print(hit.url, hit.rank)
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.manifest = layout.read_manifest(os.fspath(path))
+        self.location = locations.absolute(os.fspath(path))
+        self.stopwords = frozenset(self.manifest.stopwords)
+        self.shards = range(len(self.manifest.shards) - 1)
+        # Two threads may open one file at once; either copy serves.
+        self.files: dict[tuple[str, int], ArrayFile] = {}
+        self.indexes: dict[int, Index] = {}
+
+    def __len__(self) -> int:
+        return self.manifest.shards[-1]
+
+    def __repr__(self) -> str:
+        return f"Corpus({self.location!r})"
+
+    def __getstate__(self) -> dict[str, object]:
+        """A task gets the manifest, and opens the files that it needs for itself."""
+        kept = {name: vars(self)[name] for name in ("manifest", "location", "stopwords", "shards")}
+        return kept | {"files": {}, "indexes": {}}
+
+    def parse(self, query: str) -> Query:
+        """The words that a query searches for, and those that it ignores."""
+        return parse_query(query, self.stopwords)
+
+    def search(self, query: str, top: int = 100, start: int = 0) -> list[Hit]:
+        """The `top` pages of highest rank that contain all the words, after the first `start`."""
+        if top < 0 or start < 0:
+            raise ValueError("top and start can't be negative")
+        return self.search_shards(self.parse(query), top, start, self.shards)
+
+    def search_with(self, engine: Engine, query: str, top: int = 100) -> list[Hit]:
+        """As `search`, with each shard searched by a task."""
+        task = partial(self.search_shards, self.parse(query), top, 0)
+        found = engine.map(task, [[shard] for shard in self.shards])
+        return [hit._replace(corpus=self) for hit in islice(chain.from_iterable(found), top)]
+
+    def search_shards(self, query: Query, top: int, skip: int, shards: Iterable[int]) -> list[Hit]:
+        hits: list[Hit] = []
+        for shard in shards if query.terms else ():
+            for rows in self.index(shard).matches(query.terms, skip + top):
+                wanted = skip + top - len(hits)
+                if query.runs:
+                    found = self.with_runs(shard, rows, query.runs)
+                    rows = np.fromiter(islice(found, wanted), np.int64)
+                hits += self.hits(shard, rows[skip:wanted].tolist(), query.words)
+                skip = max(skip - len(rows), 0)
+                if len(hits) == top:
+                    return hits
+        return hits
+
+    def with_runs(self, shard: int, rows: Array, runs: tuple[str, ...]) -> Iterator[int]:
+        file = self.file("text", shard)
+        titles, texts = file.strings("titles"), file.strings("texts")
+        for row in rows.tolist():
+            text = f"{titles[row]} {texts[row]}"
+            if all(run in text or run in fold(text) for run in runs):
+                yield row
+
+    def hits(self, shard: int, rows: list[int], words: tuple[str, ...] = ()) -> list[Hit]:
+        """This is most of a query's time, so it calls no Python function for each hit."""
+        index, first, new = self.index(shard), self.manifest.shards[shard], tuple.__new__
+        urls, ranks = index.urls.take(rows), index.ranks
+        return [
+            new(Hit, (url, ranks[row], first + row, self, words))
+            for url, row in zip(urls, rows, strict=True)
+        ]
+
+    def page(self, number: int) -> Hit:
+        """The page at a place in rank order: `page(0)` is the best."""
+        shard, row = self.shard_of(number)
+        return self.hits(shard, [row])[0]
+
+    def find(self, url: str) -> Hit | None:
+        """The page that a URL leads to, however it is spelled, and through redirects."""
+        import crawler
+        from crawlrank.graph.urlkey import SPELLING_BITS, url_key
+
+        if not (spelled := crawler.resolve(url) or crawler.resolve(f"http://{url.strip()}")):
+            return None
+        graph, identity = self.file("graph", 0), np.uint64(url_key(spelled) >> SPELLING_BITS)
+        place = graph["identities"].searchsorted(identity)
+        if graph["identities"].take(place, mode="clip") != identity:
+            return None
+        return self.page(graph["identity_pages"].item(place))
+
+    @property
+    def ranks(self) -> Array:
+        """Each page's rank, by page number."""
+        return self.file("graph", 0)["ranks"]
+
+    @property
+    def outlinks(self) -> Array:
+        """How many links leave each page, by page number."""
+        return self.file("graph", 0)["outlinks"]
+
+    @property
+    def dead_ends(self) -> Array:
+        """The numbers of the pages that link to no other, best first."""
+        return self.file("graph", 0)["dead_ends"]
+
+    def problems(
+        self, kind: Literal["broken", "redirects"], top: int = 100, start: int = 0
+    ) -> list[Problem]:
+        """The broken or redirecting URLs that pages link to, those that most pages hold first."""
+        if kind not in ("broken", "redirects") or start < 0:
+            raise ValueError('kind must be "broken" or "redirects", and start can\'t be negative')
+        borders, found = getattr(self.manifest, kind), []
+        for number in range(start, min(start + top, borders[-1])):
+            part = bisect_right(borders, number) - 1
+            file, row = self.file(kind, part), number - borders[part]
+            url, detail = file.strings("urls")[row], file.strings("details")[row]
+            found.append(Problem(url, file["statuses"].item(row), detail, file.row("holders", row)))
+        return found
+
+    def open_all(self) -> None:
+        """Open every file now, so that a long-lived reader outlasts a rebuild of the corpus."""
+        manifest = self.manifest
+        borders = dict.fromkeys(["index", "text", "links"], manifest.shards)
+        borders |= {"graph": [0, 1], "broken": manifest.broken, "redirects": manifest.redirects}
+        for folder, numbers in borders.items():
+            for number in range(len(numbers) - 1):
+                self.file(folder, number)
+
+    def shard_of(self, number: int) -> tuple[int, int]:
+        """The shard that holds a page, and its row there."""
+        if not 0 <= number < len(self):
+            raise IndexError(f"no page {number} among {len(self)}")
+        shard = bisect_right(self.manifest.shards, number) - 1
+        return shard, int(number) - self.manifest.shards[shard]
+
+    def locate(self, folder: str, number: int) -> tuple[ArrayFile, int]:
+        shard, row = self.shard_of(number)
+        return self.file(folder, shard), row
+
+    def file(self, folder: str, number: int) -> ArrayFile:
+        if (folder, number) not in self.files:
+            self.files[folder, number] = self.open(folder, number)
+        return self.files[folder, number]
+
+    def open(self, folder: str, number: int) -> ArrayFile:
+        """As `file`, but not kept: for a job that passes through the whole corpus."""
+        return ArrayFile(layout.part(self.location, folder, number), self.manifest.stamp)
+
+    def index(self, shard: int) -> Index:
+        if shard not in self.indexes:
+            self.indexes[shard] = Index(self.file("index", shard))
+        return self.indexes[shard]

@@ -1,0 +1,1 @@
+"""Where tasks run: this machine's cores, or Spark."""

@@ -1,0 +1,84 @@
+"""Where a job's tasks run: on this machine's cores, or on Spark.
+
+A task is a module-level function, or a functools.partial of one. It may run on another machine,
+in another working folder, and more than once. Whatever it raises reaches the caller as itself.
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Item = TypeVar("Item")
+Part = TypeVar("Part")
+Part_co = TypeVar("Part_co", covariant=True)
+Shared = TypeVar("Shared")
+Result = TypeVar("Result")
+
+
+class Held(Protocol[Part_co]):
+    """Partitions that stay where they were loaded, for jobs of many rounds."""
+
+    def map(self, function: Callable[[Part_co, Shared], Result], shared: Shared) -> list[Result]:
+        """`function(partition, shared)` for each partition, in order."""
+
+
+class Engine(Protocol):
+    """What a stage may ask for. Results come back to the caller, so they should be small."""
+
+    @property
+    def slots(self) -> int:
+        """How many tasks run at once."""
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """`function(item)` for each item, in order. Nothing runs until the first is asked for."""
+
+    def shuffle(
+        self,
+        scatter: Callable[[Item], Iterable[tuple[int, pa.Table]]],
+        items: Iterable[Item],
+        gather: Callable[[int, list[pa.Table]], Result],
+    ) -> list[Result]:
+        """`gather(key, tables)` for each key that `scatter(item)` yielded, by rising key.
+
+        A key's tables are in item order, and one item's in the order it yielded them.
+        """
+
+    def hold(
+        self, load: Callable[[Item], Part], items: Iterable[Item]
+    ) -> AbstractContextManager[Held[Part]]:
+        """Keep `load(item)` for each item in the workers. Rounds must not change it."""
+
+    def hold_shuffled(
+        self,
+        scatter: Callable[[Item], Iterable[tuple[int, pa.Table]]],
+        items: Iterable[Item],
+        gather: Callable[[int, list[pa.Table]], Part],
+        keys: int,
+    ) -> AbstractContextManager[Held[Part]]:
+        """Keep `gather(key, tables)` in the workers for each key below `keys`, yielded or not."""
+
+
+def add_spark_option(parser: argparse.ArgumentParser) -> None:
+    """Give a command `--spark MASTER`, whose value is for `open_engine`."""
+    parser.add_argument(
+        "--spark",
+        metavar="MASTER",
+        help="run on Spark: yarn, spark://HOST:7077 or 'local[*]' (default: this machine's cores)",
+    )
+
+
+def open_engine(master: str | None) -> AbstractContextManager[Engine]:
+    """Spark at `master`, or this machine's cores if there is none."""
+    if master is None:
+        from crawlrank.engines.pool import Pool
+
+        return nullcontext(Pool())
+    from crawlrank.engines.spark import open_spark
+
+    return open_spark(master)

@@ -1,0 +1,183 @@
+"""Start Spark quietly, hand our code to its executors, and stop it."""
+
+import logging
+import os
+import re
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from py4j.protocol import Py4JError
+from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkException
+from pyspark.java_gateway import launch_gateway
+
+from crawlrank.errors import Failure, Usage
+
+MASTER = re.compile(
+    r"local(\[(\*|[1-9]\d*)(, ?\d+)?\])?|local-cluster\[\d+, ?\d+, ?\d+\]|yarn|k8s://.+"
+    r"|spark://[^,/]+:\d{1,5}(,[^,/]+:\d{1,5})*"
+)
+CONNECT_SECONDS = 5
+
+# Both give way to the user's own environment, spark-defaults.conf and spark-submit options.
+LOCAL_SETTINGS = {
+    "spark.ui.enabled": "false",
+    "spark.python.unix.domain.socket.enabled": "true",  # TCP adds a 40 ms wait to each task
+}
+LOCAL_ENVIRONMENT = {
+    "SPARK_LOCAL_IP": "127.0.0.1",
+    "PYSPARK_PYTHON": sys.executable,
+    # The work is done in Python, so the JVM's optimising compiler would only take a core from it.
+    "SPARK_SUBMIT_OPTS": "-XX:TieredStopAtLevel=1",
+}
+
+
+@contextmanager
+def spark_context(master: str) -> Iterator[SparkContext]:
+    """A running Spark whose executors can import crawlrank and the two scripts."""
+    if not MASTER.fullmatch(master):
+        raise Usage(f"{master!r} is no Spark master; give yarn, spark://HOST:7077 or 'local[*]'")
+    if master.startswith("spark://"):
+        check_reachable("the Spark master", master.removeprefix("spark://").split(","))
+    # py4j logs a traceback for each error that it goes on to raise.
+    logging.getLogger("py4j").setLevel(logging.CRITICAL)
+    logging.getLogger().addHandler(logging.NullHandler())
+    with ExitStack() as cleanup:
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="crawlrank-")))
+        with start_explained(master, folder / "log"), process_restored():
+            with interrupts_deferred():  # a JVM whose launch is cut short never ends
+                gateway = cleanup.enter_context(java_gateway(master, folder / "log"))
+            conf = configuration(master, gateway)
+            if master == "yarn":
+                check_reachable("YARN", resource_managers(conf, gateway))
+            context = SparkContext(conf=conf, gateway=gateway)
+            cleanup.callback(context.stop)
+            context.addPyFile(str(zipped_code(folder / "crawlrank.zip")))
+        yield context
+
+
+@contextmanager
+def start_explained(master: str, log: Path) -> Iterator[None]:
+    try:
+        yield
+    except (Py4JError, PySparkException) as error:
+        cause = java_cause(str(error)) or java_cause(log.read_text(errors="replace"))
+        raise Failure(
+            f"Spark didn't start on {master}: {cause or 'Java ended early'}; docs/spark.md has "
+            "the set-up, which includes Java 17 or 21"
+        ) from None
+
+
+@contextmanager
+def process_restored() -> Iterator[None]:
+    """Spark takes over Ctrl-C, and puts files that it later deletes on the import path."""
+    interrupt, import_path = signal.getsignal(signal.SIGINT), list(sys.path)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, interrupt)
+        sys.path[:] = import_path
+
+
+@contextmanager
+def interrupts_deferred() -> Iterator[None]:
+    heard = []
+    before = signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+        if heard:
+            raise KeyboardInterrupt
+
+
+def check_reachable(name: str, addresses: list[str]) -> None:
+    """Refuse at once what Spark would go on trying for minutes."""
+    if not any(map(is_listening, addresses)):
+        places = " or ".join(addresses)
+        raise Failure(f"can't reach {name} at {places}; check the address, and that it runs")
+
+
+def resource_managers(conf: SparkConf, gateway: Any) -> list[str]:
+    """The addresses in YARN's configuration: one, or several for high availability."""
+    apache, prefix = gateway.jvm.org.apache, "yarn.resourcemanager"
+    hadoop = apache.spark.deploy.SparkHadoopUtil.get().newConfiguration(conf._jconf)
+    yarn = apache.hadoop.yarn.conf.YarnConfiguration(hadoop)
+    if not yarn.getBoolean(f"{prefix}.ha.enabled", False):
+        return [yarn.getTrimmed(f"{prefix}.address")]
+    return [
+        yarn.getTrimmed(f"{prefix}.address.{id}") or f"{yarn.get(f'{prefix}.hostname.{id}')}:8032"
+        for id in yarn.getTrimmedStrings(f"{prefix}.ha.rm-ids")
+    ]
+
+
+def is_listening(address: str) -> bool:
+    host, _, port = address.rpartition(":")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
+    except (OSError, OverflowError, ValueError):
+        return False
+    return True
+
+
+def check_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=str(Path(home, "bin")) if home else None):
+        raise Failure(
+            f"--spark needs Java, and there is none {'in JAVA_HOME' if home else 'on PATH'}; "
+            "install Java 17 and set JAVA_HOME, or leave --spark out to use this machine's cores"
+        )
+
+
+@contextmanager
+def java_gateway(master: str, log: Path) -> Iterator[Any]:
+    """A new JVM that writes to `log`, or under spark-submit the one that started us."""
+    if "PYSPARK_GATEWAY_PORT" not in os.environ:
+        check_java()
+    os.environ.setdefault("PYSPARK_DRIVER_PYTHON", sys.executable)
+    if master.startswith("local"):
+        os.environ.update(LOCAL_ENVIRONMENT | dict(os.environ))
+    with log.open("wb") as file:
+        gateway = launch_gateway(  # type: ignore[no-untyped-call]
+            SparkConf(loadDefaults=False).setMaster(master), {"stdout": file, "stderr": file}
+        )
+    try:
+        yield gateway
+    finally:
+        SparkContext._gateway = SparkContext._jvm = None
+        gateway.close()
+        if gateway.proc:
+            gateway.proc.communicate()  # the JVM ends when its input does
+
+
+def configuration(master: str, gateway: Any) -> SparkConf:
+    conf = SparkConf(_jvm=gateway.jvm).setMaster(master).setAppName("crawlrank")
+    if master.startswith("local"):
+        for key, value in LOCAL_SETTINGS.items():
+            conf.setIfMissing(key, value)
+    return conf
+
+
+def zipped_code(path: Path) -> Path:
+    """Write the package and the two scripts as one importable file."""
+    package = Path(__file__).parents[1]
+    scripts = [package.with_name("crawler.py"), package.with_name("pagerank.py")]
+    with zipfile.ZipFile(path, "w", strict_timestamps=False) as archive:
+        for file in [*package.rglob("*"), *scripts]:
+            if "__pycache__" not in file.parts:
+                archive.write(file, file.relative_to(package.parent))
+    return path
+
+
+def java_cause(text: str) -> str | None:
+    """The message of the first exception in a Java stack trace."""
+    found = re.search(r"\w(?:Exception|Error): (.+)", text)
+    return found[1].strip().rstrip(".") if found else None

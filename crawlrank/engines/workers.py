@@ -1,0 +1,96 @@
+"""Worker processes that answer one question at a time, and never outlive their parent."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from multiprocessing.connection import Connection
+from typing import Any
+
+from crawlrank.errors import Failure
+from crawlrank.files import storage
+
+DIED = "a worker process died, most likely for lack of memory; free some and run the command again"
+
+
+@contextmanager
+def started(jobs: list[Callable[[Any], Any]]) -> Iterator[list[Connection]]:
+    """A line to a new worker for each job. The worker answers a question with `job(question)`."""
+    # Forking saves importing everything again, but the S3 and HDFS clients don't survive it.
+    can_fork = sys.platform == "linux" and not storage.is_connected()
+    context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
+    with ExitStack() as cleanup:
+        lines = []
+        for job in jobs:
+            ours, theirs = context.Pipe()
+            cleanup.callback(ours.close)
+            worker = context.Process(target=serve, args=(theirs, job), daemon=True)
+            with theirs, interrupts_blocked():
+                worker.start()
+                cleanup.callback(worker.join)
+                cleanup.callback(worker.kill)
+            lines.append(ours)
+        yield lines
+
+
+@contextmanager
+def interrupts_blocked() -> Iterator[None]:
+    """A worker inherits this block, so Ctrl-C can't hit it before it has learned to ignore it."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def ask(line: Connection, question: object) -> None:
+    """Set an idle worker going."""
+    try:
+        line.send(question)
+    except ConnectionError:
+        raise Failure(DIED) from None
+
+
+def answer(line: Connection) -> Any:
+    """What the worker's job returned. If the job raised, this raises the same."""
+    try:
+        result, error = line.recv()
+    except (EOFError, OSError):
+        raise Failure(DIED) from None
+    if error is not None:
+        raise error
+    return result
+
+
+def serve(line: Connection, job: Callable[[Any], Any]) -> None:
+    """A worker's whole life."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and ends us
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    try:
+        while True:
+            line.send(outcome(job, line.recv()))
+    except (EOFError, ConnectionError):
+        return
+
+
+def outcome(job: Callable[[Any], Any], question: object) -> tuple[Any, Exception | None]:
+    """The job's result or its error, in a form that can travel to another process."""
+    try:
+        return job(question), None
+    except Exception as error:
+        error.add_note(f"In a worker:\n{traceback.format_exc()}")
+        return None, error
+
+
+def exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,170 @@
+"""A corpus as lines of text. Tasks write the parts, and the caller copies them out in order."""
+
+import math
+import shutil
+import tempfile
+import uuid
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import pairwise
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+import pagerank
+from crawlrank.corpus.reading import Corpus
+from crawlrank.engines.interface import Engine
+from crawlrank.files import storage
+from crawlrank.files.arrays import Array, ArrayFile
+from crawlrank.files.tables import (
+    by_key,
+    even_borders,
+    packed,
+    range_of,
+    string_arrays,
+    strings_from,
+)
+
+URLS_PER_PART = 500_000
+URLS_PER_SAMPLE = 20_000
+
+Job = Callable[[Engine, Corpus, str], list[str]]  # writes parts into a folder, and lists them
+
+
+def export(job: Job, engine: Engine, corpus: Corpus, beside: str | None, file: BinaryIO) -> None:
+    """The parts lie `beside` a location that all tasks can reach, or else in a temporary folder."""
+    with scratch(beside) as folder:
+        for part in job(engine, corpus, folder):
+            with storage.open_file(part) as lines:
+                shutil.copyfileobj(lines, file, 1 << 20)
+
+
+@contextmanager
+def scratch(beside: str | None) -> Iterator[str]:
+    if beside is None:
+        with tempfile.TemporaryDirectory(prefix="crawlrank-") as folder:
+            yield folder
+        return
+    folder = f"{storage.absolute(beside)}.export-{uuid.uuid4().hex[:8]}"
+    storage.make_folder(folder)
+    try:
+        yield folder
+    finally:
+        storage.remove(folder)
+
+
+def write_lines(folder: str, number: int, left: pa.Array, separator: str, right: pa.Array) -> str:
+    middle, end, nothing = (pa.scalar(text, pa.large_string()) for text in (separator, "\n", ""))
+    lines = pc.binary_join_element_wise(left, middle, right, end, nothing)
+    with storage.writing(location := storage.join(folder, str(number))) as file:
+        file.write(string_arrays(lines)[0].data)
+    return location
+
+
+def strings(file: ArrayFile, name: str) -> pa.Array:
+    return strings_from(file[name], file[f"{name}.offsets"])
+
+
+def rows(corpus: Corpus) -> Iterator[tuple[int, str, float]]:
+    """Each page's number, URL and rank, a shard at a time."""
+    for shard, (first, end) in enumerate(pairwise(corpus.manifest.shards)):
+        file = corpus.open("index", shard)
+        urls = strings(file, "urls").to_pylist()
+        yield from zip(range(first, end), urls, file["ranks"].tolist(), strict=True)
+
+
+# ---- URL SCORE ----
+
+
+def ranks(engine: Engine, corpus: Corpus, folder: str) -> list[str]:
+    return list(engine.map(partial(write_ranks, corpus, folder), corpus.shards))
+
+
+def write_ranks(corpus: Corpus, folder: str, shard: int) -> str:
+    file = corpus.open("index", shard)
+    scores = pa.array(pagerank.format_scores(file["ranks"]), pa.large_string())
+    return write_lines(folder, shard, strings(file, "urls"), " ", scores)
+
+
+# ---- SOURCE TARGET ----
+
+
+def links(engine: Engine, corpus: Corpus, folder: str) -> list[str]:
+    weights = corpus.outlinks + 1
+    borders = even_borders(weights, math.ceil(weights.sum() / URLS_PER_PART))
+    scatter, gather = partial(scatter_links, corpus, borders), partial(write_links, folder, borders)
+    return engine.shuffle(scatter, corpus.shards, gather)
+
+
+def scatter_links(corpus: Corpus, borders: list[int], shard: int) -> Iterator[tuple[int, pa.Table]]:
+    """Send each page's URL to its own part, and to the part of each page that links to it."""
+    urls = strings(corpus.open("index", shard), "urls")
+    file, first = corpus.open("links", shard), corpus.manifest.shards[shard]
+    pages = np.arange(len(urls), dtype=np.int32)
+    yield from by_key(pa.table({"source": urls}), range_of(pages + first, borders))
+    all_targets = np.repeat(pages, np.diff(file["in.offsets"]))
+    for start in range(0, len(all_targets), URLS_PER_PART):
+        sources, targets = (
+            ends[start : start + URLS_PER_PART] for ends in (file["in"], all_targets)
+        )
+        table = pa.table({"pair": packed(sources, targets + first), "target": urls.take(targets)})
+        yield from by_key(table, range_of(sources, borders))
+
+
+def write_links(folder: str, borders: list[int], number: int, tables: list[pa.Table]) -> str:
+    urls = pa.concat_tables(table for table in tables if "source" in table.column_names)["source"]
+    sources = targets = urls[:0]
+    if found := [table for table in tables if "target" in table.column_names]:
+        table = pa.concat_tables(found)
+        pairs = table["pair"].to_numpy()
+        order = np.argsort(pairs)
+        sources = urls.take((pairs[order] >> 32) - borders[number])
+        targets = table["target"].take(order)
+    return write_lines(folder, number, sources, " ", targets)
+
+
+# ---- TERM<tab>URL URL ... ----
+
+
+def index(engine: Engine, corpus: Corpus, folder: str) -> list[str]:
+    samples = engine.map(partial(sample_terms, corpus), corpus.shards)
+    step = math.ceil(URLS_PER_PART / URLS_PER_SAMPLE)
+    cuts = sorted(term for sample in samples for term in sample)[step::step]
+    scatter = partial(scatter_terms, corpus, cuts)
+    return engine.shuffle(scatter, corpus.shards, partial(write_terms, folder))
+
+
+def sample_terms(corpus: Corpus, shard: int) -> list[str]:
+    """Terms at even steps through the postings, from which parts of even size are cut."""
+    file = corpus.open("index", shard)
+    steps = np.arange(0, len(file["postings"]), URLS_PER_SAMPLE)
+    numbers = file["postings.offsets"].searchsorted(steps, "right") - 1
+    return file.strings("terms").take(numbers.tolist())
+
+
+def scatter_terms(corpus: Corpus, cuts: list[str], shard: int) -> Iterator[tuple[int, pa.Table]]:
+    file = corpus.open("index", shard)
+    terms, urls, offsets = strings(file, "terms"), strings(file, "urls"), file["postings.offsets"]
+    borders = [0, *(bisect_left(file.strings("terms"), cut) for cut in cuts), len(terms)]
+    for part, (start, stop) in enumerate(pairwise(borders)):
+        if start < stop:
+            holders = urls.take(file["postings"][offsets[start] : offsets[stop]])
+            joined = spaced(holders, offsets[start : stop + 1] - offsets[start])
+            yield part, pa.table({"term": terms[start:stop], "urls": joined})
+
+
+def write_terms(folder: str, number: int, tables: list[pa.Table]) -> str:
+    table = pa.concat_tables(tables).sort_by("term")  # stable, so shards stay in rank order
+    runs = pc.run_end_encode(table["term"].combine_chunks())
+    urls = spaced(table["urls"].combine_chunks(), np.append(0, runs.run_ends))
+    return write_lines(folder, number, runs.values, "\t", urls)
+
+
+def spaced(strings: pa.Array, offsets: Array) -> pa.Array:
+    """The strings between each two offsets, joined by spaces."""
+    lists = pa.LargeListArray.from_arrays(offsets, strings)
+    return pc.binary_join(lists, pa.scalar(" ", pa.large_string()))

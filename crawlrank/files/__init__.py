@@ -1,0 +1,1 @@
+"""Storage, downloads, locks, and files of tables and arrays."""

@@ -1,0 +1,89 @@
+"""Files of named arrays that can be used where they lie, without being read or parsed."""
+
+import json
+import mmap
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawlrank.errors import Failure
+from crawlrank.files import locations
+
+Array = NDArray[Any]
+ALIGNMENT = 8
+
+
+def encoded(stamp: str, arrays: Mapping[str, Array]) -> Iterator[bytes | memoryview]:
+    """A file's pieces: a line of JSON that says where each array lies below it, then the arrays."""
+    places, size = {}, 0
+    for name, array in arrays.items():
+        places[name] = array.dtype.str, size, len(array)
+        size += array.nbytes + -array.nbytes % ALIGNMENT
+    head = json.dumps({"stamp": stamp, "size": size, "arrays": places}).encode()
+    yield head + b" " * (-(len(head) + 1) % ALIGNMENT) + b"\n"
+    for array in arrays.values():
+        yield np.ascontiguousarray(array).data
+        yield bytes(-array.nbytes % ALIGNMENT)
+
+
+class Strings:
+    """A list of strings, stored as UTF-8 bytes and the offsets between them."""
+
+    def __init__(self, content: bytes | mmap.mmap, start: int, offsets: Array) -> None:
+        self.content, self.start, self.offsets = content, start, offsets.data
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def encoded(self, number: int) -> bytes:
+        start, at = self.start, self.offsets
+        return self.content[start + at[number] : start + at[number + 1]]
+
+    def __getitem__(self, number: int) -> str:
+        return self.encoded(number).decode()
+
+    def take(self, numbers: list[int]) -> list[str]:
+        content, start, at = self.content, self.start, self.offsets
+        return [content[start + at[n] : start + at[n + 1]].decode() for n in numbers]
+
+
+class ArrayFile:
+    """One such file: memory-mapped if it is local, else fetched whole."""
+
+    def __init__(self, location: str, stamp: str) -> None:
+        try:
+            self.content = (
+                locations.read(location) if locations.is_uri(location) else mapped(location)
+            )
+            self.start = self.content.find(b"\n") + 1
+            head = json.loads(self.content[: self.start])
+            is_whole = self.start + head["size"] == len(self.content)
+        except (FileNotFoundError, ValueError):
+            is_whole = False
+        if not is_whole:
+            raise Failure(f"{location} is missing or damaged; build the corpus again")
+        if head["stamp"] != stamp:
+            raise Failure(f"{location} is from another build than the corpus opened; open it again")
+        self.places: dict[str, tuple[str, int, int]] = head["arrays"]
+        self.views: dict[str, Array] = {}
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self.views:
+            dtype, offset, count = self.places[name]
+            self.views[name] = np.frombuffer(self.content, dtype, count, self.start + offset)
+        return self.views[name]
+
+    def row(self, name: str, number: int) -> Array:
+        """One of a list of arrays, stored end to end."""
+        offset_at = self[f"{name}.offsets"].item
+        return self[name][offset_at(number) : offset_at(number + 1)]
+
+    def strings(self, name: str) -> Strings:
+        return Strings(self.content, self.start + self.places[name][1], self[f"{name}.offsets"])
+
+
+def mapped(path: str) -> mmap.mmap:
+    with open(path, "rb") as file:  # noqa: PTH123 (pathlib is slow to import)
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

@@ -1,0 +1,1 @@
+"""Ranking, URL keys, and the Hadoop data set."""

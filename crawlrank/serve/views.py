@@ -1,0 +1,115 @@
+"""What each address shows. A view reads one snapshot of the corpus, and fills in a template."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from crawlrank.corpus.reading import Corpus, Hit
+from crawlrank.files.arrays import Array
+from crawlrank.serve.curve import curve_of
+from crawlrank.serve.flow import flow_of
+from crawlrank.serve.live import Snapshot
+from crawlrank.serve.paging import Pager, whole_number
+from crawlrank.serve.rendering import render
+from crawlrank.serve.results import results_for
+from crawlrank.serve.score import account_of
+
+Kind = Literal["broken", "redirects"]
+
+PREVIEW = 5  # rows of a list that has a view of its own
+TOP_PAGES, LINKS_PER_PAGE, ROWS_PER_PAGE = 10, 10, 25
+
+
+def search(request: Request, snapshot: Snapshot) -> Response:
+    corpus = snapshot.corpus
+    results = results_for(request, corpus)
+    if not results.text:
+        return render("home.html", snapshot, best=pages_at(corpus, range(len(corpus))[:PREVIEW]))
+    may_be_url = " " not in results.text and ("." in results.text or "/" in results.text)
+    named = corpus.find(results.text) if may_be_url else None
+    return render("results.html", snapshot, results=results, named=named)
+
+
+def search_as_json(request: Request, snapshot: Snapshot) -> Response:
+    results = results_for(request, snapshot.corpus)
+    pager = results.pager
+    return JSONResponse(
+        {
+            "words": results.query.words,
+            "ignored": results.query.ignored,
+            "hits": [hit.as_json() for hit in results.hits],
+            "next": pager.link(pager.number + 1) if pager.number < pager.last else None,
+        }
+    )
+
+
+def page(request: Request, snapshot: Snapshot) -> Response:
+    corpus, url = snapshot.corpus, request.query_params.get("url", "")
+    if not (found := corpus.find(url)):
+        raise HTTPException(404, f"This corpus has no page at “{url}”.")
+    account = account_of(found, snapshot)
+    pager_in = Pager(request, LINKS_PER_PAGE, len(account.sources), "in")
+    pager_out = Pager(request, LINKS_PER_PAGE, len(found.links_out), "out")
+    return render(
+        "page.html",
+        snapshot,
+        page=found,
+        account=account,
+        flow=flow_of(account),
+        pager_in=pager_in,
+        pager_out=pager_out,
+        links_in=account.in_links(pager_in.start, pager_in.stop),
+        links_out=pages_at(corpus, found.links_out[pager_out.start : pager_out.stop]),
+    )
+
+
+def overview(request: Request, snapshot: Snapshot) -> Response:
+    corpus = snapshot.corpus
+    return render(
+        "overview.html",
+        snapshot,
+        best=pages_at(corpus, range(len(corpus))[:TOP_PAGES]),
+        curve=curve_of(corpus.manifest.changes),
+        dead_ends=pages_at(corpus, corpus.dead_ends[:PREVIEW]),
+        broken=corpus.problems("broken", PREVIEW),
+        redirects=corpus.problems("redirects", PREVIEW),
+    )
+
+
+def all_pages(request: Request, snapshot: Snapshot) -> Response:
+    return page_list("pages.html", request, snapshot, range(len(snapshot.corpus)))
+
+
+def dead_ends(request: Request, snapshot: Snapshot) -> Response:
+    return page_list("dead_ends.html", request, snapshot, snapshot.corpus.dead_ends)
+
+
+def problems(kind: Kind, request: Request, snapshot: Snapshot) -> Response:
+    corpus = snapshot.corpus
+    pager = Pager(request, ROWS_PER_PAGE, getattr(corpus.manifest, kind)[-1])
+    rows = corpus.problems(kind, pager.size, pager.start)
+    return render("problems.html", snapshot, kind=kind, problems=rows, pager=pager)
+
+
+def holders(kind: Kind, request: Request, snapshot: Snapshot) -> Response:
+    """All the pages that link to one broken or redirecting URL, given by its row in the list."""
+    rows = snapshot.corpus.problems(kind, 1, whole_number(request, "row", 1) - 1)
+    # After a rebuild, another URL may stand in that row.
+    if not rows or rows[0].url != request.query_params.get("url"):
+        raise HTTPException(404, "That list has changed; open it again from the overview.")
+    return page_list("holders.html", request, snapshot, rows[0].holders, kind=kind, problem=rows[0])
+
+
+def page_list(
+    template: str, request: Request, snapshot: Snapshot, numbers: range | Array, **values: object
+) -> Response:
+    pager = Pager(request, ROWS_PER_PAGE, len(numbers))
+    pages = pages_at(snapshot.corpus, numbers[pager.start : pager.stop])
+    return render(template, snapshot, pages=pages, pager=pager, **values)
+
+
+def pages_at(corpus: Corpus, numbers: Sequence[int] | Array) -> list[Hit]:
+    return [corpus.page(int(number)) for number in numbers]

@@ -1,0 +1,1 @@
+"""What a page says: its HTML, words and stop words."""

@@ -1,0 +1,159 @@
+"""A corpus is the same whichever engine builds or reads it, and wherever it lies."""
+
+import json
+import os
+import random
+from contextlib import nullcontext
+
+import psutil
+import pytest
+
+from crawlrank import Corpus, cli
+from crawlrank.files import storage
+from crawlrank.graph.dataset import splits
+from tests.running import finish, output_of, random_dataset, start, wait_for
+from tests.sparks import (
+    TWO_EXECUTORS,
+    spark_environment,
+)
+from tests.warcs import page, write_warc
+
+PAGES = 900
+EXPORTS = ["ranks", "links", "index"]
+# The command, with the links in several partitions as those of a large corpus are.
+PARTITIONED = """
+import sys
+from crawlrank import cli
+from crawlrank.graph import ranking
+ranking.PAGES_PER_PARTITION = 450
+sys.exit(cli.main())
+"""
+
+
+def random_page(number):
+    draw = random.Random(number)
+    words = " ".join(f"wörd{int(draw.random() ** 3 * 2000)}" for _ in range(300))
+    links = [f"/{int(draw.random() ** 2 * (PAGES + 20))}" for _ in range(draw.randrange(12))]
+    return page(f"http://site.test/{number}", words, links, f"Page {number}")
+
+
+@pytest.fixture(scope="module")
+def warcs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("warcs")
+    for first in range(3):
+        write_warc(folder / f"{first}.warc.gz", map(random_page, range(first, PAGES, 3)))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def corpus(warcs, tmp_path_factory):
+    """Built on this machine's cores."""
+    location = tmp_path_factory.mktemp("alone") / "corpus"
+    output_of("build", warcs, "-o", location)
+    assert len(Corpus(location)) == PAGES
+    assert len(Corpus(location).shards) > 1
+    return location
+
+
+def answers(location):
+    """All that a corpus can tell, as read on this machine's cores."""
+    found = output_of("search", location, "wörd7", "wörd90", "--json")
+    return [found, *(output_of("export", location, what) for what in EXPORTS)]
+
+
+@pytest.fixture(scope="module")
+def expected(corpus):
+    return answers(corpus)
+
+
+@pytest.fixture
+def env(tmp_path):
+    """Spark keeps a log of its events in `tmp_path / "events"`."""
+    variables = spark_environment(tmp_path)
+    (tmp_path / "events").mkdir()
+    with (tmp_path / "spark-defaults.conf").open("a") as conf:
+        conf.write(f"spark.eventLog.enabled true\nspark.eventLog.dir {tmp_path / 'events'}\n")
+        conf.write("spark.eventLog.compress false\nspark.eventLog.rolling.enabled false\n")
+    return variables
+
+
+def events(folder, kind):
+    logs = list((folder / "events").glob("[!.]*"))
+    lines = [line for log in logs for line in log.read_text().split("\n")[:-1]]
+    return [json.loads(line) for line in lines if f'"Event":"SparkListener{kind}"' in line]
+
+
+@pytest.fixture
+def on_spark(spark, monkeypatch, capfd):
+    """Run a command in this process, so that several can share one cluster."""
+    monkeypatch.setattr("crawlrank.engines.spark.open_spark", lambda _: nullcontext(spark))
+
+    def run(*arguments):
+        assert cli.main([*map(str, arguments), "--spark", TWO_EXECUTORS]) == 0
+        return capfd.readouterr().out
+
+    return run
+
+
+def test_a_build_on_two_executors(on_spark, warcs, expected, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # executors work in another folder
+    on_spark("build", os.path.relpath(warcs), "-o", "corpus")
+    assert answers(tmp_path / "corpus") == expected
+
+
+def test_search_is_one_job(on_spark, spark, corpus, expected):
+    jobs = spark.context.statusTracker().getJobIdsForGroup
+    before = len(jobs())
+    assert on_spark("search", corpus, "wörd7", "wörd90", "--json") == expected[0]
+    assert len(json.loads(expected[0])) == 100
+    assert wait_for(lambda: len(jobs()) - before) == 1
+
+
+@pytest.mark.parametrize("what", EXPORTS)
+def test_export_on_two_executors(on_spark, corpus, expected, what):
+    assert on_spark("export", corpus, what) == expected[1 + EXPORTS.index(what)]
+    assert [entry.name for entry in corpus.parent.iterdir()] == ["corpus"]
+
+
+def test_rank_on_two_executors(on_spark, tmp_path, monkeypatch):
+    monkeypatch.setattr(splits, "SPLIT_BYTES", 1000)
+    arguments = ["rank", random_dataset(tmp_path, 200), "--iterations", 3]
+    assert on_spark(*arguments) == output_of(*arguments)
+
+
+def test_a_build_that_loses_an_executor_among_the_iterations(warcs, expected, tmp_path, env):
+    arguments = ["build", warcs, "-o", tmp_path / "corpus", "--spark", TWO_EXECUTORS]
+    driver = start("-c", PARTITIONED, *arguments, env=env)
+    wait_for(lambda: len(events(tmp_path, "JobEnd")) >= 10 or driver.poll() is not None)
+    busy = events(tmp_path, "TaskEnd")[-1]["Task Info"]["Executor ID"]
+    for process in psutil.Process(driver.pid).children(recursive=True):
+        if f"--executor-id {busy} " in " ".join(process.as_dict(["cmdline"])["cmdline"] or []):
+            process.kill()
+    done = finish(driver)
+
+    assert done.returncode == 0, done.stderr
+    assert len({task["Task Info"]["Executor ID"] for task in events(tmp_path, "TaskEnd")}) >= 2
+    [loss] = [
+        event for event in events(tmp_path, "ExecutorRemoved") if event["Executor ID"] == busy
+    ]
+    later = [
+        job for job in events(tmp_path, "JobEnd") if job["Completion Time"] > loss["Timestamp"]
+    ]
+    assert len(later) > 5
+    assert answers(tmp_path / "corpus") == expected
+
+
+def test_from_s3_to_s3_on_each_engine(warcs, expected, s3, env):
+    for file in warcs.iterdir():
+        storage.write(f"{s3}/in/{file.name}", file.read_bytes())
+    output_of("build", f"{s3}/in/0.warc.gz", "-o", f"{s3}/corpus")
+    assert len(Corpus(f"{s3}/corpus")) == PAGES / 3
+
+    output_of("build", f"{s3}/in", "-o", f"{s3}/corpus", "--spark", "local[2]", env=env)
+    assert answers(f"{s3}/corpus") == expected
+    output_of(
+        "export", f"{s3}/corpus", "index", "-o", f"{s3}/index", "--spark", "local[2]", env=env
+    )
+    assert storage.read(f"{s3}/index").decode() == expected[-1]
+    tops = {file.location.removeprefix(s3).split("/")[1] for file in storage.files(s3)}
+    assert tops == {"in", "corpus", "index"}

@@ -1,0 +1,79 @@
+"""The pool leaves no process and no file behind, however a job ends."""
+
+import multiprocessing
+import os
+import signal
+import tempfile
+
+import pytest
+
+from crawlrank.engines.pool import Pool
+from crawlrank.errors import Failure
+from crawlrank.files import storage
+from tests.engines import tasks
+from tests.running import finish, has_ended, start, wait_for
+
+SLEEPERS = """
+import functools, sys
+from crawlrank.engines.pool import Pool
+from tests.engines.tasks import note_and_sleep
+try:
+    list(Pool(2).map(functools.partial(note_and_sleep, sys.argv[1]), range(4)))
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+
+
+def busy_workers(folder):
+    wait_for(lambda: len(list(folder.iterdir())) == 2)
+    return [int(note.name) for note in folder.iterdir()]
+
+
+def test_one_item_starts_no_process():
+    assert list(Pool(2).map(lambda _: os.getpid(), [0])) == [os.getpid()]
+
+
+def test_workers_are_started_afresh_once_a_remote_filesystem_is_open(monkeypatch):
+    monkeypatch.setattr(storage, "is_connected", lambda: True)
+    with Pool(2).hold(abs, [-1, -2, -3]) as held:
+        assert {type(child).__name__ for child in multiprocessing.active_children()} == {
+            "SpawnProcess"
+        }
+        assert held.map(tasks.times, 2) == [2, 4, 6]
+
+
+def test_a_dead_worker_is_a_failure():
+    with pytest.raises(Failure, match="worker process died"):
+        list(Pool(2).map(tasks.die, range(2)))
+    with Pool(2).hold(tasks.die, range(2)) as held, pytest.raises(Failure, match="died"):
+        held.map(tasks.times, 2)
+    assert not multiprocessing.active_children()
+
+
+def test_a_map_left_unfinished_ends_its_workers():
+    assert next(Pool(2).map(abs, range(100))) == 0
+    assert not multiprocessing.active_children()
+
+
+def test_a_shuffle_removes_its_files_even_if_it_fails(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with pytest.raises(Failure):
+        Pool(2).shuffle(tasks.refusing_scatter, range(5), tasks.words)
+    assert not list(tmp_path.iterdir())
+
+
+def test_ctrl_c_is_quiet(tmp_path):
+    parent = start("-c", SLEEPERS, tmp_path)
+    workers = busy_workers(tmp_path)
+    os.killpg(parent.pid, signal.SIGINT)
+    done = finish(parent)
+    assert (done.returncode, done.stderr) == (130, "")
+    assert all(map(has_ended, workers))
+
+
+def test_workers_end_with_a_killed_parent(tmp_path):
+    parent = start("-c", SLEEPERS, tmp_path)
+    workers = busy_workers(tmp_path)
+    parent.kill()
+    wait_for(lambda: all(map(has_ended, workers)))
+    assert finish(parent).stderr == ""

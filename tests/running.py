@@ -1,0 +1,93 @@
+"""Run crawlrank as users do, wait for things to happen, and make small data sets."""
+
+import os
+import random
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+ROOT = Path(__file__).parents[1]
+
+
+def start(*arguments, env=None, **options):
+    """Python, with these arguments, in a process group of its own."""
+    return subprocess.Popen(
+        [sys.executable, *map(str, arguments)],
+        env=os.environ | {"PYTHONPATH": str(ROOT)} | (env or {}),
+        **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options,
+        encoding="utf-8",
+        start_new_session=True,
+    )
+
+
+def finish(process):
+    output, errors = process.communicate(timeout=600)
+    return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
+
+
+def output_of(*arguments, **options):
+    """What a crawlrank command prints. It must succeed."""
+    done = finish(start("-m", "crawlrank", *arguments, **options))
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def complaint_of(*arguments, status=1, **options):
+    """The one line that a crawlrank command fails with."""
+    done = finish(start("-m", "crawlrank", *arguments, **options))
+    assert (done.returncode, len(done.stderr.splitlines())) == (status, 1), done.stderr
+    assert not done.stdout
+    return done.stderr
+
+
+def wait_for(condition, seconds=240):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"{condition} never came true"
+        time.sleep(0.02)
+    return value
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def free_ports(count):
+    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [one.getsockname()[1] for one in sockets]
+    for one in sockets:
+        one.close()
+    return ports
+
+
+def dataset(folder, **files):
+    """A data set of three pages, with any of its files as given instead."""
+    usual = {
+        "keyvalue": "0\thttp://a.test/\n1\thttp://a.test/b,c;d\n2\thttp://a.test/é 'x' \"y\"\n",
+        "transition": "0\t1,2\n1\t2\n2\t\n",
+        "pr0": "0\t1\n1\t1\n2\t1\n",
+    }
+    for name, content in (usual | files).items():
+        if content is not None:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder
+
+
+def random_dataset(folder, pages, seed=0):
+    draw = random.Random(seed)
+    lists = (",".join(map(str, draw.sample(range(pages), draw.randrange(5)))) for _ in range(pages))
+    return dataset(
+        folder,
+        keyvalue="".join(f"{n}\thttp://a.test/{n}\n" for n in range(pages)),
+        transition="".join(f"{n}\t{targets}\n" for n, targets in enumerate(lists)),
+        pr0="".join(f"{n}\t1\n" for n in range(pages)),
+    )

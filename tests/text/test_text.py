@@ -1,0 +1,175 @@
+"""Pages into text, text into words, and words back into snippets."""
+
+import tarfile
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import crawler
+from crawlrank.corpus.snippet import LENGTH, highlighted, snippet
+from crawlrank.text.page import MAX_DEPTH, links_of, parse_page, shallow
+from crawlrank.text.stopwords import parse_stopwords
+from crawlrank.text.words import terms, words
+
+URL = "http://www.h.test/d/e"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Hello, WORLD_wide 42nd", "hello world wide 42nd"),
+        ("Straße STRASSE ΟΔΟΣ οδος İstanbul", "strasse strasse οδοσ οδοσ istanbul"),
+        ("cafe\u0301 café ﬁne Ｗｉｄｅ", "café café fine wide"),
+        (
+            "hy\u00adphen zero\u200bwidth no\u00a0break em—dash",
+            "hyphen zero width no break em dash",
+        ),
+        ("CO₂ العـــربية", "co2 العربية"),
+        ("Java™ note¹ ❤️love", "java note love"),
+        ("हिन्दी भाषा", "हिन्दी भाषा"),
+        ("用Python写，東京タワー", "用 python 写 東京タワー"),
+    ],
+)
+def test_words(text, expected):
+    assert words(text) == expected.split()
+
+
+def test_unspaced_scripts_are_indexed_by_characters_and_pairs():
+    assert terms("a北京市") == ["a", "北", "京", "市", "北京", "京市"]
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<p>one</p><p>two</p>three<br>four", "one two three four"),
+        ("<table><tr><td>a<td>b</table><ul><li>c<li>d</ul>", "a b c d"),
+        ("<b>W</b>or<!-- x -->d<wbr>s <a href=x>li</a><my-tag>nk</my-tag>", "words link"),
+        ("a<div>b</div>c<select><option>d<option>e</select>", "a b c d e"),
+        ("x<script>no</script><style>no</style><template>no</template><p hidden>no</p>", "x"),
+        ("<p title=no>x<noscript>no</noscript><iframe>no</iframe><img alt=no>", "x"),
+        ("<ruby>東<rt>とう</rt>京<rt>きょう</rt></ruby>", "東京"),
+        ("<video><p hidden>no<script>no</script></p></video>caf&eacute;", "café"),
+        ("<p>東京\n  大学<p>京都\n<p>府<br>市", "東京大学 京都 府 市"),
+        ("<frameset><frame src=a></frameset>", ""),
+        ("", ""),
+    ],
+)
+def test_visible_text(html, expected):
+    assert words(parse_page(html, URL).text) == expected.split()
+
+
+def test_endless_nesting_is_flattened_and_loses_no_word_or_link():
+    html = "<div>w<b>or</b>d" * 40_000 + "<script>no</script><a href=/end>last</a>"
+    page = parse_page(html, URL)
+    assert shallow(html).count("<div>") == MAX_DEPTH
+    assert (words(page.text), page.links) == (
+        ["word"] * 39_999 + ["wordlast"],
+        ["http://www.h.test/end"],
+    )
+
+
+def test_title_language_and_hosts():
+    page = parse_page(
+        """<html lang=" PT_br"><body><svg><title>tip</title></svg><title> A\n title </title>
+        <a href=//b.test:81/x></a><a href=//h.test/></a><a href="http://[::1]/"></a>
+        <a href=https://b.test?q></a>""",
+        URL,
+    )
+    assert (page.title, page.language) == ("A title", "pt-br")
+    assert sorted(page.outside_hosts) == ["[::1]", "b.test"]
+    assert parse_page("<meta http-equiv=Content-Language content='de, en'>", URL).language == "de"
+    assert parse_page("<a href=/x></a><a href=http://b.test/></a>", "").links == ["http://b.test/"]
+
+
+def test_links_are_the_crawlers():
+    html = """<a href=first><base href=/x/><base href=/no/><area href=y><a href><a href=z.pdf>
+        <meta http-equiv=REFRESH content="0; url=next"><!-- <a href=no> --><a name=n>"""
+    expected = [f"http://www.h.test/x/{name}" for name in ("first", "y", "", "next")]
+    assert sorted(parse_page(html, URL).links) == sorted(expected)
+
+
+HREF_PARTS = (
+    "http:// https:// HTTP:// / / / . .. ../ a B 0x1 1 - _ ~ .test .html .pdf ? = & %2e # : @ é"
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(
+    st.randoms(use_true_random=True),
+    st.sampled_from([URL, "https://h.test:8", "http://h.test/a//b/c?d/e", ""]),
+)
+def test_the_shortcut_for_spelled_hrefs_changes_no_link(chance, base):
+    pieces, starts = (
+        [*HREF_PARTS.split(), " ", "\n", "a" * 1015],
+        ["", "/", "../", "../../", "http://a.test/", "http://"],
+    )
+    hrefs = [
+        chance.choice(starts) + "".join(chance.choices(pieces, k=chance.randrange(6)))
+        for _ in range(100)
+    ]
+    assert sorted(links_of(hrefs, base)) == sorted(crawler.resolve_all(hrefs, base))
+
+
+def test_links_are_the_crawlers_on_real_pages(data):
+    with tarfile.open(data / "pages/readability.tar.xz") as tar:
+        files = [tar.extractfile(member).read() for member in tar if member.name.endswith(".html")]
+    assert len(files) == 76
+    for html in (crawler.decode(body, "") for body in files):
+        assert sorted(parse_page(html, URL).links) == sorted(crawler.find_links(html, URL))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the\nÜber\n",
+        "THE,über",
+        "the; über\r\n\r\n",
+        '"the", "über"',
+        "# a list\nthe\tüber # two",
+        "the|über|",
+        " | a | list\nthe | article\nüber",
+    ],
+)
+def test_stop_word_lists_as_people_write_them(text):
+    assert parse_stopwords(text) == (["the", "über"], [])
+
+
+def test_a_contraction_does_not_make_its_halves_stop_words():
+    assert parse_stopwords("won't, a") == (["a"], ["won't"])
+
+
+def marks(marked):
+    return [text for text, is_match in marked.pieces() if is_match]
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "expected"),
+    [
+        ("Cat, concatenate, cats and CAT", "cat", ["Cat", "CAT"]),
+        ("Die Straße… zum Cafe\u0301 am hy\u00adphen", "strasse café hyphen", None),
+        ("我在北京市用Python写", "北京 京市 python", ["北京市", "Python"]),
+        ("ﾃﾞｰﾀ base", "データ base", ["ﾃﾞｰﾀ", "base"]),
+    ],
+)
+def test_highlights_keep_the_pages_own_spelling(text, query, expected):
+    expected = expected or ["Straße", "Cafe\u0301", "hy\u00adphen"]
+    assert marks(highlighted(text, words(query))) == expected
+
+
+def test_snippet_prefers_the_passage_with_all_the_words():
+    filler = "lorem ipsum\n" * 200
+    found = snippet(f"red {filler} the red Fox ran {filler}", ["red", "fox"])
+    assert marks(found) == ["red", "Fox"]
+    assert set(found.text.strip("…").split()) == {"lorem", "ipsum", "the", "red", "Fox", "ran"}
+    assert found.text[0] == found.text[-1] == "…"
+    assert snippet("  Only\n this ", ["absent"]) == ("Only this", [])
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.text(), st.integers(0, 900), st.text(), st.sampled_from(["needle", "Größe", "北京市"]))
+def test_a_snippet_shows_a_word_wherever_it_stands(before, filler, after, word):
+    found = snippet(f"{before} {'né  b ' * filler} {word} {after}", words(word))
+    assert words(marks(found)[0]) == words(word)
+    assert len(found.text) <= LENGTH + 2
+    assert "".join(text for text, _ in found.pieces()) == found.text
