@@ -299,9 +299,9 @@ def format_scores(scores: Floats) -> list[str]:
     return [f"{score:.10g}" for score in scores.tolist()]
 
 
-def falling_order(printed: list[str]) -> Ints:
+def falling_order(printed: Iterable[str]) -> Ints:
     """Page numbers by falling printed score, ties in page order."""
-    return np.argsort(-np.array(printed, dtype=np.float64), kind="stable")
+    return np.argsort(-np.fromiter(map(float, printed), float), kind="stable")
 
 
 @contextmanager

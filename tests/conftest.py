@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["tests.partitions", "tests.servers"]
+pytest_plugins = ["tests.servers"]
 
 # Whatever a test does, an S3 client stays on loopback, and never gets the user's own keys.
 os.environ.update(

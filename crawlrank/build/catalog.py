@@ -22,8 +22,8 @@ from crawlrank.graph.urlkey import SPELLING_BITS
 NUMBERS = ["key", "date", "kind", "checksum", "target", "size"]
 MAX_REDIRECTS = 20  # as in browsers
 DAY = 24 * 60 * 60
-SAMPLE_EVERY = 1000
-URLS_PER_RANGE = 500_000
+URL_BYTES = 64  # of a usual one
+SAMPLES_PER_RANGE = 500
 
 Labelled = tuple[str, Array]  # a part, and a number for each of its rows; -1 leaves the row out
 
@@ -64,8 +64,10 @@ def labelled(parts: list[str], borders: Array, rows: Array, labels: Array) -> li
     return [(part, numbers) for part, numbers in pairs if numbers.max() >= 0]
 
 
-def read_catalog(engine: Engine, parts: list[str]) -> Catalog:
-    tables, samples = zip(*engine.map(read_numbers, parts), strict=True)
+def read_catalog(engine: Engine, parts: list[str], capacity: int) -> Catalog:
+    range_size = capacity // URL_BYTES
+    read = partial(read_numbers, math.ceil(range_size / SAMPLES_PER_RANGE))
+    tables, samples = zip(*engine.map(read, parts), strict=True)
     borders = np.cumsum([0, *map(len, tables)])
     captures = pa.concat_tables(tables)
     keys, dates, kinds, checksums = (captures[name].to_numpy() for name in NUMBERS[:4])
@@ -85,14 +87,15 @@ def read_catalog(engine: Engine, parts: list[str]) -> Catalog:
     kinds[loops[ends[loops] < 0]] = Kind.BROKEN
 
     items = labelled(parts, borders, rows, np.arange(len(rows)))
-    order = sorted_by_url(engine, items, [url for sample in samples for url in sample], len(rows))
+    sample = [url for urls in samples for url in urls]
+    order = sorted_by_url(engine, items, sample, math.ceil(len(rows) / range_size))
     sizes = captures["size"].to_numpy()[rows]
     return Catalog(parts, borders, keys, rows, kinds, sizes, speaks, ends, order)
 
 
-def read_numbers(part: str) -> tuple[pa.Table, list[str]]:
+def read_numbers(sample_every: int, part: str) -> tuple[pa.Table, list[str]]:
     table = read_table(part, [*NUMBERS, "url"])
-    return table.select(NUMBERS), table["url"][::SAMPLE_EVERY].to_pylist()
+    return table.select(NUMBERS), table["url"][::sample_every].to_pylist()
 
 
 def last_of_each(groups: Array, *merits: Array) -> Array:
@@ -132,9 +135,9 @@ def looping(keys: Array, kinds: Array, targets: Array) -> Array:
     return starts
 
 
-def sorted_by_url(engine: Engine, items: list[Labelled], sample: list[str], count: int) -> Array:
+def sorted_by_url(engine: Engine, items: list[Labelled], sample: list[str], ranges: int) -> Array:
     """The labels in the order of their URLs. Each task sorts one range of URLs."""
-    step = math.ceil(len(sample) / math.ceil(count / URLS_PER_RANGE))
+    step = math.ceil(len(sample) / ranges)
     cuts = sorted(sample)[step::step]
     return np.concatenate(engine.shuffle(partial(scatter_urls, cuts), items, labels_by_url))
 

@@ -13,7 +13,7 @@ from crawlrank.build.parse import parse_all
 from crawlrank.build.problems import write_problems
 from crawlrank.build.sources import pieces_of
 from crawlrank.corpus import layout
-from crawlrank.engines.interface import Engine
+from crawlrank.engines.interface import CAPACITY, Engine
 from crawlrank.engines.pool import Pool
 from crawlrank.errors import Failure
 from crawlrank.files import storage
@@ -21,8 +21,7 @@ from crawlrank.files.arrays import Array
 from crawlrank.graph import ranking
 from crawlrank.graph.urlkey import SPELLING_BITS
 
-FEW_ROWS = 500_000
-PRINTED_AT_ONCE = 1 << 16
+ROW_BYTES = 64  # what a page or a link takes in the stages that handle only numbers
 
 
 def build(
@@ -32,33 +31,37 @@ def build(
     iterations: int,
     stopwords: list[str],
     show: Callable[[str], None],
+    capacity: int = CAPACITY,
 ) -> tuple[layout.Manifest, list[str]]:
     """Make a corpus, showing progress. Return its manifest, and notices about the files."""
     with drafting(output) as draft:
-        receipts = parse_all(engine, draft.parsed, pieces_of(files, engine.slots), show)
+        pieces = pieces_of(files, engine.slots, capacity)
+        receipts = parse_all(engine, draft.parsed, pieces, show, capacity)
         show("joining links")
         parts = [storage.join(draft.parsed, part) for done in receipts for part in done.parts]
         links = sum(receipt.links for receipt in receipts)
-        light = engine_for(links + sum(receipt.pages for receipt in receipts), engine)
-        catalog = read_catalog(light, parts) if parts else None
+        rows = links + sum(receipt.pages for receipt in receipts)
+        # Numbers that one task can hold are done here, sooner than any worker would start.
+        light = Pool(slots=1) if rows * ROW_BYTES < capacity else engine
+        catalog = read_catalog(light, parts, capacity) if parts else None
         if catalog is None or not len(pages := catalog.pages()):
             storage.remove(draft.parsed)
             raise Failure(report.why_no_pages(receipts))
-        buckets = join_links(light, catalog, pages, links, draft.joined)
+        buckets = join_links(light, catalog, pages, links, draft.joined, capacity)
 
         show(f"ranking {len(pages):,} pages")
         start = np.full(len(pages), 1 / len(pages))
-        ranked = ranking.rank(light, read_edges, buckets, start, iterations)
-        order = falling_order(ranked.scores)
+        ranked = ranking.rank(light, read_edges, buckets, start, iterations, capacity=capacity)
+        order = pagerank.falling_order(ranking.printed(ranked.scores))
         pages, ranks, outlinks = pages[order], ranked.scores[order], ranked.outlinks[order]
         numbers = np.empty(len(pages), np.int32)
         numbers[order] = np.arange(len(pages))
 
         show(f"indexing {len(pages):,} pages")
-        borders = shards.shard_borders(catalog.sizes[pages], outlinks, engine.slots)
-        shards.write_pages(engine, draft, catalog, pages, ranks, borders, stopwords)
+        borders = shards.shard_borders(catalog.sizes[pages], outlinks, engine.slots, capacity)
+        shards.write_pages(engine, draft, catalog, pages, ranks, borders, stopwords, capacity)
         shards.write_links(light, draft, buckets, numbers, borders)
-        broken, redirects = write_problems(light, draft, catalog, buckets, numbers)
+        broken, redirects = write_problems(light, draft, catalog, buckets, numbers, capacity)
         write_graph(draft, catalog, pages, ranks, outlinks)
         manifest = layout.Manifest(
             stamp=draft.stamp,
@@ -72,18 +75,6 @@ def build(
         )
         storage.write(storage.join(draft.corpus, layout.MANIFEST), manifest.encode())
     return manifest, list(report.notices(receipts))
-
-
-def engine_for(rows: int, engine: Engine) -> Engine:
-    """Where the stages that handle only numbers run. For a few, starting workers takes longer."""
-    return Pool(slots=1) if isinstance(engine, Pool) and rows < FEW_ROWS else engine
-
-
-def falling_order(scores: Array) -> Array:
-    """pagerank.py's order, without holding every score as text at once."""
-    batches = np.split(scores, range(PRINTED_AT_ONCE, len(scores), PRINTED_AT_ONCE))
-    printed = [np.array(pagerank.format_scores(batch), np.float64) for batch in batches]
-    return np.argsort(-np.concatenate(printed), kind="stable")
 
 
 def write_graph(

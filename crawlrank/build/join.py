@@ -16,14 +16,14 @@ from crawlrank.files.arrays import Array
 from crawlrank.files.tables import by_key, read_table, write_table
 from crawlrank.graph.urlkey import SPELLING_BITS
 
-LINKS_PER_BUCKET = 4_000_000
+LINK_BYTES = 8
 
 
 def join_links(
-    engine: Engine, catalog: Catalog, pages: Array, links: int, folder: str
+    engine: Engine, catalog: Catalog, pages: Array, links: int, folder: str, capacity: int
 ) -> list[str]:
     """Join the links of `pages`, which are numbered in that order. Return the buckets' names."""
-    count = math.ceil((links + len(pages)) / LINKS_PER_BUCKET / engine.slots) * engine.slots
+    count = math.ceil((links + len(pages)) * LINK_BYTES / capacity / engine.slots) * engine.slots
     is_problem = np.append(catalog.kinds <= Kind.REDIRECT, False)
     entries = np.arange(len(catalog.keys), dtype=np.int32)
     directory = pa.table(

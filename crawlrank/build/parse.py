@@ -13,15 +13,14 @@ from isal.isal_zlib import crc32
 
 from crawlrank.build.captures import Capture, Kind, capture_of
 from crawlrank.build.sources import Piece, open_source
-from crawlrank.engines.interface import Engine
+from crawlrank.engines.interface import CAPACITY, Engine
 from crawlrank.files import storage
 from crawlrank.files.tables import write_table
 from crawlrank.graph.urlkey import url_key
 from crawlrank.text.page import Page
 from crawlrank.warc.records import Damage, Record, open_records
 
-PART_SIZE = 32 << 20  # bytes of text and links in one Parquet file
-ROW_SIZE = 400  # what else a capture takes
+ROW_SIZE = 400  # the bytes that a capture takes besides its text and links
 NO_PAGE = Page("", "", [], None, [])
 CAPTURES = pa.schema(
     {
@@ -72,10 +71,14 @@ class Receipt:
 
 
 def parse_all(
-    engine: Engine, folder: str, pieces: list[Piece], show: Callable[[str], None]
+    engine: Engine,
+    folder: str,
+    pieces: list[Piece],
+    show: Callable[[str], None],
+    capacity: int = CAPACITY,
 ) -> list[Receipt]:
     """Read every record once, however the files are cut into pieces."""
-    task, receipts, pages = partial(parse_piece, folder), [], 0
+    task, receipts, pages = partial(parse_piece, folder, capacity), [], 0
     for receipt in engine.map(task, pieces):
         receipts.append(receipt)
         pages += receipt.pages
@@ -101,7 +104,7 @@ def end_to_end(
         yield receipt
 
 
-def parse_piece(folder: str, piece: Piece) -> Receipt:
+def parse_piece(folder: str, capacity: int, piece: Piece) -> Receipt:
     stored = storage.join(folder, f"{piece.name}.json")
     if storage.exists(stored):
         return Receipt(**json.loads(storage.read(stored)))
@@ -112,7 +115,7 @@ def parse_piece(folder: str, piece: Piece) -> Receipt:
         else:
             reader.find_record(piece.start, piece.stop)
         receipt = Receipt(piece.file.location, reader.offset or 0)
-        for rows in batches(reader.records(piece.stop), receipt):
+        for rows in batches(reader.records(piece.stop), receipt, capacity):
             receipt.parts.append(f"{piece.name}-{len(receipt.parts)}.parquet")
             table = pa.table(list(map(list, zip(*rows, strict=True))), schema=CAPTURES)
             write_table(storage.join(folder, receipt.parts[-1]), table)
@@ -122,7 +125,9 @@ def parse_piece(folder: str, piece: Piece) -> Receipt:
     return receipt
 
 
-def batches(records: Iterator[Record | Damage], receipt: Receipt) -> Iterator[list[Any]]:
+def batches(
+    records: Iterator[Record | Damage], receipt: Receipt, capacity: int
+) -> Iterator[list[Any]]:
     rows, size = [], 0
     for record in records:
         if isinstance(record, Damage):
@@ -138,7 +143,7 @@ def batches(records: Iterator[Record | Damage], receipt: Receipt) -> Iterator[li
             receipt.pages += page is not NO_PAGE
             receipt.links += len(page.links)
             size += ROW_SIZE + len(page.text) + 32 * len(page.links)
-            if size >= PART_SIZE:
+            if size >= capacity:
                 yield rows
                 rows, size = [], 0
     if rows:

@@ -18,7 +18,7 @@ from crawlrank.files.arrays import Array
 from crawlrank.files.tables import distinct, even_borders, string_arrays
 from crawlrank.text.words import PLAIN_ASCII, terms
 
-BATCH_SIZE = 4 << 20  # bytes of text
+ROOM_PER_BYTE = 8  # what cutting text into words takes
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,12 @@ class Batch:
     rows: Array  # those rows, term by term
 
 
-def invert(table: pa.Table, stopwords: list[str]) -> tuple[pa.Array, tuple[Array, Array]]:
+def invert(
+    table: pa.Table, stopwords: list[str], capacity: int
+) -> tuple[pa.Array, tuple[Array, Array]]:
     """The sorted terms of some pages, and for each term the rows that hold it."""
     sizes = pc.binary_length(table["text"]).to_numpy() + 1
-    borders = even_borders(sizes, math.ceil(sizes.sum() / BATCH_SIZE))
+    borders = even_borders(sizes, math.ceil(sizes.sum() * ROOM_PER_BYTE / capacity))
     batches = [batch_of(table[start:stop], start) for start, stop in pairwise(borders)]
     merged = pa.concat_arrays([batch.terms for batch in batches]).dictionary_encode()
 

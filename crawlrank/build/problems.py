@@ -23,12 +23,17 @@ from crawlrank.files.tables import (
     read_table,
 )
 
-HOLDERS_PER_FILE = 8_000_000
+HOLDER_BYTES = 4
 PROBLEM_WEIGHT = 20  # a URL and its detail take as much room as this many holders
 
 
 def write_problems(
-    engine: Engine, draft: Draft, catalog: Catalog, buckets: list[str], numbers: Array
+    engine: Engine,
+    draft: Draft,
+    catalog: Catalog,
+    buckets: list[str],
+    numbers: Array,
+    capacity: int,
 ) -> tuple[list[int], list[int]]:
     """Return the borders between the files of broken links, and between those of redirects."""
     counts = np.zeros(len(catalog.keys), np.int64)
@@ -43,7 +48,7 @@ def write_problems(
         if not len(entries):
             return [0]
         weights = counts[entries] + PROBLEM_WEIGHT
-        borders = even_borders(weights, math.ceil(weights.sum() / HOLDERS_PER_FILE))
+        borders = even_borders(weights, math.ceil(weights.sum() * HOLDER_BYTES / capacity))
         scatter = partial(scatter_problems, catalog.labels(entries), numbers, borders)
         items = [*catalog.labelled(entries, np.arange(len(entries))), *buckets]
         engine.shuffle(scatter, items, partial(write_file, draft, folder, borders))

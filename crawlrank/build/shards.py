@@ -25,15 +25,15 @@ from crawlrank.files.tables import (
 )
 
 PAGE_COLUMNS = ["url", "title", "text", "ip", "language", "cdn", "outside_hosts"]
-SMALLEST_SHARD, LARGEST_SHARD = 1 << 20, 160 << 20  # in bytes of weight
 
 
-def shard_borders(sizes: Array, outlinks: Array, slots: int) -> list[int]:
+def shard_borders(sizes: Array, outlinks: Array, slots: int, capacity: int) -> list[int]:
     """Few shards, since a rare word is sought in each; but enough to fit memory and fill slots."""
     weights = sizes.astype(np.int64) + 16 * outlinks + 200
     total = int(weights.sum())
-    count = math.ceil(total / LARGEST_SHARD / slots) * slots
-    return even_borders(weights, min(count, math.ceil(total / SMALLEST_SHARD)))
+    smallest, largest = capacity / 32, capacity * 5
+    count = math.ceil(total / largest / slots) * slots
+    return even_borders(weights, min(count, math.ceil(total / smallest)))
 
 
 def write_pages(
@@ -44,11 +44,13 @@ def write_pages(
     ranks: Array,
     borders: list[int],
     stopwords: list[str],
+    capacity: int,
 ) -> None:
     """`pages` are catalog entries by falling rank."""
     parts = catalog.labelled(pages, np.arange(len(pages)))
     items = [(part, numbers, ranks[numbers]) for part, numbers in parts]
-    engine.shuffle(partial(scatter_pages, borders), items, partial(write_shard, draft, stopwords))
+    gather = partial(write_shard, draft, stopwords, capacity)
+    engine.shuffle(partial(scatter_pages, borders), items, gather)
 
 
 def scatter_pages(
@@ -60,12 +62,14 @@ def scatter_pages(
     return by_key(table, range_of(numbers, borders))
 
 
-def write_shard(draft: Draft, stopwords: list[str], shard: int, tables: list[pa.Table]) -> None:
+def write_shard(
+    draft: Draft, stopwords: list[str], capacity: int, shard: int, tables: list[pa.Table]
+) -> None:
     table = pa.concat_tables(tables).sort_by("number")
     tables.clear()  # so that the text is held once
     write_table(layout.part(draft.corpus, "pages", shard), table, "snappy")
     draft.write("text", shard, titles=table["title"], texts=table["text"])
-    terms, postings = invert(table, stopwords)
+    terms, postings = invert(table, stopwords, capacity)
     draft.write(
         "index",
         shard,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
 
+from crawlrank.engines.interface import CAPACITY
 from crawlrank.errors import Failure, Usage
 from crawlrank.files import storage
 from crawlrank.files.download import Download
@@ -15,7 +16,6 @@ from crawlrank.warc.records import Readable
 
 WARC_NAME = re.compile(r"\.(warc|wat|wet)(\.gz)?$", re.IGNORECASE)
 PATHS_NAME = re.compile(r"\.paths(\.gz)?$", re.IGNORECASE)
-SMALLEST_PIECE, LARGEST_PIECE = 1 << 18, 1 << 26
 PIECES_PER_SLOT = 8  # enough that no core idles for long at the end
 END = 1 << 62
 
@@ -88,10 +88,10 @@ def listed_in(listing: str, base_url: str, limit: int | None) -> list[str]:
     return [storage.join(base_url, path.lstrip("/")) for path in paths[:limit]]
 
 
-def pieces_of(files: list[storage.File], slots: int) -> list[Piece]:
+def pieces_of(files: list[storage.File], slots: int, capacity: int = CAPACITY) -> list[Piece]:
     """Pieces that keep all slots busy. A download stays whole, since one request is politer."""
     share = sum(file.size for file in files) // (slots * PIECES_PER_SLOT)
-    size = min(max(1 << share.bit_length(), SMALLEST_PIECE), LARGEST_PIECE)
+    size = min(max(1 << share.bit_length(), capacity // 128), 2 * capacity)
     return [
         Piece(file, start, start + size if start + size < file.size else END, exact=start == 0)
         for file in files

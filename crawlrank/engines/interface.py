@@ -14,6 +14,10 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 if TYPE_CHECKING:
     import pyarrow as pa
 
+# The bytes of data that a task takes on at once. Each stage sizes its partitions from this one
+# value, and no result depends on it.
+CAPACITY = 32 << 20
+
 Item = TypeVar("Item")
 Part = TypeVar("Part")
 Part_co = TypeVar("Part_co", covariant=True)

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 import pagerank
 from crawlrank.corpus.reading import Corpus
-from crawlrank.engines.interface import Engine
+from crawlrank.engines.interface import CAPACITY, Engine
 from crawlrank.files import storage
 from crawlrank.files.arrays import Array, ArrayFile
 from crawlrank.files.tables import (
@@ -29,8 +29,8 @@ from crawlrank.files.tables import (
     strings_from,
 )
 
-URLS_PER_PART = 500_000
-URLS_PER_SAMPLE = 20_000
+URL_BYTES = 64  # of a usual one
+SAMPLES_PER_PART = 25
 
 Job = Callable[[Engine, Corpus, str], list[str]]  # writes parts into a folder, and lists them
 
@@ -93,24 +93,24 @@ def write_ranks(corpus: Corpus, folder: str, shard: int) -> str:
 # ---- SOURCE TARGET ----
 
 
-def links(engine: Engine, corpus: Corpus, folder: str) -> list[str]:
-    weights = corpus.outlinks + 1
-    borders = even_borders(weights, math.ceil(weights.sum() / URLS_PER_PART))
-    scatter, gather = partial(scatter_links, corpus, borders), partial(write_links, folder, borders)
-    return engine.shuffle(scatter, corpus.shards, gather)
+def links(engine: Engine, corpus: Corpus, folder: str, capacity: int = CAPACITY) -> list[str]:
+    weights, part_size = corpus.outlinks + 1, capacity // URL_BYTES
+    borders = even_borders(weights, math.ceil(weights.sum() / part_size))
+    scatter = partial(scatter_links, corpus, borders, part_size)
+    return engine.shuffle(scatter, corpus.shards, partial(write_links, folder, borders))
 
 
-def scatter_links(corpus: Corpus, borders: list[int], shard: int) -> Iterator[tuple[int, pa.Table]]:
+def scatter_links(
+    corpus: Corpus, borders: list[int], part_size: int, shard: int
+) -> Iterator[tuple[int, pa.Table]]:
     """Send each page's URL to its own part, and to the part of each page that links to it."""
     urls = strings(corpus.open("index", shard), "urls")
     file, first = corpus.open("links", shard), corpus.manifest.shards[shard]
     pages = np.arange(len(urls), dtype=np.int32)
     yield from by_key(pa.table({"source": urls}), range_of(pages + first, borders))
     all_targets = np.repeat(pages, np.diff(file["in.offsets"]))
-    for start in range(0, len(all_targets), URLS_PER_PART):
-        sources, targets = (
-            ends[start : start + URLS_PER_PART] for ends in (file["in"], all_targets)
-        )
+    for start in range(0, len(all_targets), part_size):
+        sources, targets = (ends[start : start + part_size] for ends in (file["in"], all_targets))
         table = pa.table({"pair": packed(sources, targets + first), "target": urls.take(targets)})
         yield from by_key(table, range_of(sources, borders))
 
@@ -130,18 +130,18 @@ def write_links(folder: str, borders: list[int], number: int, tables: list[pa.Ta
 # ---- TERM<tab>URL URL ... ----
 
 
-def index(engine: Engine, corpus: Corpus, folder: str) -> list[str]:
-    samples = engine.map(partial(sample_terms, corpus), corpus.shards)
-    step = math.ceil(URLS_PER_PART / URLS_PER_SAMPLE)
-    cuts = sorted(term for sample in samples for term in sample)[step::step]
+def index(engine: Engine, corpus: Corpus, folder: str, capacity: int = CAPACITY) -> list[str]:
+    every = math.ceil(capacity / URL_BYTES / SAMPLES_PER_PART)
+    samples = engine.map(partial(sample_terms, corpus, every), corpus.shards)
+    cuts = sorted(term for sample in samples for term in sample)[SAMPLES_PER_PART::SAMPLES_PER_PART]
     scatter = partial(scatter_terms, corpus, cuts)
     return engine.shuffle(scatter, corpus.shards, partial(write_terms, folder))
 
 
-def sample_terms(corpus: Corpus, shard: int) -> list[str]:
+def sample_terms(corpus: Corpus, every: int, shard: int) -> list[str]:
     """Terms at even steps through the postings, from which parts of even size are cut."""
     file = corpus.open("index", shard)
-    steps = np.arange(0, len(file["postings"]), URLS_PER_SAMPLE)
+    steps = np.arange(0, len(file["postings"]), every)
     numbers = file["postings.offsets"].searchsorted(steps, "right") - 1
     return file.strings("terms").take(numbers.tolist())
 

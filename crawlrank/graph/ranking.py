@@ -15,13 +15,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 import pagerank
-from crawlrank.engines.interface import Engine
+from crawlrank.engines.interface import CAPACITY, Engine
 from crawlrank.errors import Failure
 from crawlrank.files.tables import by_key
 from pagerank import Floats, Ints, Update
 
-PAGES_PER_PARTITION = 100_000
+PAGE_BYTES = 320  # what a page takes in a partition, with a usual number of links
 MAX_PAGES = 200_000_000  # each round's scores must fit in one 2 GiB array of Spark's JVM
+PRINTED_AT_ONCE = 1 << 16
 LINKS = pa.schema({"source": pa.int32(), "target": pa.int32()})
 
 Item = TypeVar("Item")
@@ -49,6 +50,7 @@ def rank(
     iterations: int,
     damping: float = pagerank.DAMPING,
     spread: bool = True,
+    capacity: int = CAPACITY,
 ) -> Ranks:
     """Iterate from `start`, which has a score for each page.
 
@@ -58,7 +60,7 @@ def rank(
     pages = len(start)
     if pages > MAX_PAGES:
         raise Failure(f"{pages:,} pages are too many to rank; the limit is {MAX_PAGES:,}")
-    count = partition_count(pages, engine.slots)
+    count = partition_count(pages, engine.slots, capacity)
     scatter = partial(scatter_links, read_links, count)
     run = partial(iterate, start, iterations, damping, spread)
     with engine.hold_shuffled(scatter, items, partial(partition, pages, count), count) as held:
@@ -82,9 +84,15 @@ def iterate_alone(part: Partition, run: Callable[[Ints, Update], Ranks]) -> Rank
     return run(part.outlinks, partial(inflow, part))
 
 
-def partition_count(pages: int, slots: int) -> int:
+def printed(scores: Floats) -> Iterator[str]:
+    """The scores as pagerank.py prints them, without holding all that text at once."""
+    for first in range(0, len(scores), PRINTED_AT_ONCE):
+        yield from pagerank.format_scores(scores[first : first + PRINTED_AT_ONCE])
+
+
+def partition_count(pages: int, slots: int, capacity: int) -> int:
     """One for a small graph, which no second worker would speed up; else the same for each slot."""
-    needed = math.ceil(pages / PAGES_PER_PARTITION)
+    needed = math.ceil(pages * PAGE_BYTES / capacity)
     return 1 if needed <= 1 else min(pages, math.ceil(needed / slots) * slots)
 
 

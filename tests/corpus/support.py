@@ -9,12 +9,14 @@ from pathlib import Path
 from crawlrank import Corpus
 from crawlrank.build.job import build
 from crawlrank.build.sources import warc_files
+from crawlrank.engines.interface import CAPACITY
 from crawlrank.engines.pool import Pool
 from crawlrank.text.stopwords import ENGLISH
 from tests.warcs import write_warc
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "crawlrank"]
+TINY = 400  # a capacity at which a few dozen pages cross every border that a million would
 
 
 def crawlrank(*arguments, **options):
@@ -29,11 +31,12 @@ def assert_refused(done, status, *phrases):
         assert phrase in done.stderr
 
 
-def build_from(sources, output, engine=None, stopwords=None):
+def build_from(sources, output, engine=None, stopwords=None, capacity=CAPACITY):
     """The corpus and the build's notices. One slot keeps every task in this process."""
     files = warc_files([str(source) for source in sources], "", None)
     stopwords = ENGLISH.split() if stopwords is None else stopwords
-    _, notices = build(engine or Pool(1), files, str(output), 30, stopwords, lambda _: None)
+    engine = engine or Pool(1)
+    _, notices = build(engine, files, str(output), 30, stopwords, lambda _: None, capacity)
     return Corpus(output), notices
 
 

@@ -3,6 +3,7 @@
 import io
 import random
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,13 +12,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from crawlrank import Corpus
-from crawlrank.build import shards
 from crawlrank.build.postings import distinct_pairs
 from crawlrank.engines.pool import Pool
 from crawlrank.errors import Failure
 from crawlrank.export import lines
 from crawlrank.text.words import terms
-from tests.corpus.support import build_from, corpus_of, everything, pages, plain_words, urls
+from tests.corpus.support import TINY, build_from, corpus_of, everything, pages, plain_words, urls
 from tests.warcs import page, redirect, response, write_warc
 
 SPACED = ["the", "red", "Fox", "fox", "STRASSE", "straße", "é", "7", "привет"]
@@ -45,13 +45,15 @@ def has(text, word):
     ),
     st.randoms(use_true_random=True),
 )
-def test_results_equal_a_scan_across_shard_borders(tiny_partitions, tmp_path, site, chance):
+def test_results_equal_a_scan_across_shard_borders(tmp_path, site, chance):
     texts = {f"http://h.test/{n}": ", ".join(words) for n, (words, _) in enumerate(site)}
     links = {
         url: [f"http://h.test/{n}" for n in ends]
         for url, (_, ends) in zip(texts, site, strict=True)
     }
-    corpus = corpus_of(tmp_path, [page(url, texts[url], links[url]) for url in texts])
+    corpus = corpus_of(
+        tmp_path, [page(url, texts[url], links[url]) for url in texts], capacity=TINY
+    )
     ranked = sorted(pages(corpus), key=lambda hit: (-float(f"{hit.rank:.10g}"), hit.url))
     for _ in range(60):
         query = chance.sample(SPACED + RUNS, chance.randint(1, 3))
@@ -104,23 +106,23 @@ def random_site(count=150):
         yield chance.choices(kinds, [8, 1, 1])[0]
 
 
-def test_results_do_not_depend_on_files_partitions_or_cores(tmp_path, request):
+def test_results_do_not_depend_on_files_partitions_or_cores(tmp_path):
     records = list(random_site())
     whole = corpus_of(tmp_path, records)
-    request.getfixturevalue("tiny_partitions")
     random.Random(2).shuffle(records)
     names = ["x.warc", "y.warc.gz", "z.warc.gz"]
     files = [write_warc(tmp_path / name, records[n::3]) for n, name in enumerate(names)]
-    split, _ = build_from(files, tmp_path / "split", Pool(3))
+    split, _ = build_from(files, tmp_path / "split", Pool(3), capacity=TINY)
     assert len(split.shards) > 10 and len(split.manifest.broken) > 3 and len(whole.shards) == 1
     assert everything(split) == everything(whole)
-    for job in lines.ranks, lines.links, lines.index:
-        assert exported(job, split, Pool(2)) == exported(job, whole)
+    assert exported(lines.ranks, split, Pool(2)) == exported(lines.ranks, whole)
+    for job in lines.links, lines.index:
+        assert exported(partial(job, capacity=TINY), split, Pool(2)) == exported(job, whole)
     assert urls(split.search_with(Pool(2), "red 北京", 7)) == urls(whole.search("red 北京", 7))
 
 
-def test_threads_may_share_a_corpus(tiny_partitions, tmp_path):
-    corpus = corpus_of(tmp_path, random_site())
+def test_threads_may_share_a_corpus(tmp_path):
+    corpus = corpus_of(tmp_path, random_site(), capacity=TINY)
 
     def answers(reader):
         return [[(hit.url, hit.snippet) for hit in reader.search(word)] for word in SPACED]
@@ -161,12 +163,11 @@ def text_by_html5lib(html):
         ("debian-handbook/html/ja-JP", 3),
     ],
 )
-def test_results_equal_a_scan_of_a_real_site(manuals, tmp_path, monkeypatch, manual, every):
-    monkeypatch.setattr(shards, "LARGEST_SHARD", 100_000)
-    monkeypatch.setattr(shards, "SMALLEST_SHARD", 1)
+def test_results_equal_a_scan_of_a_real_site(manuals, tmp_path, manual, every):
     paths = sorted((manuals / manual).rglob("*.html"))[::every]
     bodies = {f"http://h.test/{path.name}": path.read_bytes() for path in paths}
-    corpus = corpus_of(tmp_path, [response(url, body) for url, body in bodies.items()])
+    records = [response(url, body) for url, body in bodies.items()]
+    corpus = corpus_of(tmp_path, records, capacity=20_000)
     texts = {url: text_by_html5lib(body.decode()) for url, body in bodies.items()}
     held = {url: plain_words(text) - corpus.stopwords for url, text in texts.items()}
     chance, order = random.Random(1), urls(pages(corpus))

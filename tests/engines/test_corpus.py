@@ -4,13 +4,14 @@ import json
 import os
 import random
 from contextlib import nullcontext
+from functools import partial
 
 import psutil
 import pytest
 
 from crawlrank import Corpus, cli
 from crawlrank.files import storage
-from crawlrank.graph.dataset import splits
+from crawlrank.graph.dataset import reader
 from tests.running import finish, output_of, random_dataset, start, wait_for
 from tests.sparks import (
     TWO_EXECUTORS,
@@ -22,10 +23,10 @@ PAGES = 900
 EXPORTS = ["ranks", "links", "index"]
 # The command, with the links in several partitions as those of a large corpus are.
 PARTITIONED = """
-import sys
+import functools, sys
 from crawlrank import cli
-from crawlrank.graph import ranking
-ranking.PAGES_PER_PARTITION = 450
+from crawlrank.build import job
+job.build = functools.partial(job.build, capacity=200_000)
 sys.exit(cli.main())
 """
 
@@ -116,7 +117,7 @@ def test_export_on_two_executors(on_spark, corpus, expected, what):
 
 
 def test_rank_on_two_executors(on_spark, tmp_path, monkeypatch):
-    monkeypatch.setattr(splits, "SPLIT_BYTES", 1000)
+    monkeypatch.setattr(reader, "read_dataset", partial(reader.read_dataset, capacity=4000))
     arguments = ["rank", random_dataset(tmp_path, 200), "--iterations", 3]
     assert on_spark(*arguments) == output_of(*arguments)
 

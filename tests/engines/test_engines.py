@@ -97,9 +97,8 @@ def all_links():
     return map(np.concatenate, zip(*batches, strict=True))
 
 
-@pytest.mark.parametrize("pages_per_partition", [40, 1000])
-def test_ranks_are_the_scripts_to_the_last_bit(engine, monkeypatch, pages_per_partition):
-    monkeypatch.setattr(ranking, "PAGES_PER_PARTITION", pages_per_partition)
+@pytest.mark.parametrize("capacity", [12_000, 1 << 20])
+def test_ranks_are_the_scripts_to_the_last_bit(engine, capacity):
     matrix = pagerank.transition(*all_links(), PAGES)
     outlinks = np.bincount(
         [source for source, _ in set(zip(*all_links(), strict=True))], minlength=PAGES
@@ -110,19 +109,20 @@ def test_ranks_are_the_scripts_to_the_last_bit(engine, monkeypatch, pages_per_pa
             pagerank.step(scores[-1], outlinks, partial(pagerank.inflow, matrix), 0.85, True)
         )
 
-    ranks = ranking.rank(engine, random_links, range(3), scores[0], 3)
+    ranks = ranking.rank(engine, random_links, range(3), scores[0], 3, capacity=capacity)
 
     assert ranks.scores.tolist() == scores[-1].tolist()
     assert ranks.changes == np.abs(np.diff(scores, axis=0)).max(axis=1).tolist()
     assert ranks.outlinks.tolist() == outlinks.tolist()
 
 
-def test_ranks_converge_to_networkx(monkeypatch):
-    monkeypatch.setattr(ranking, "PAGES_PER_PARTITION", 40)
+def test_ranks_converge_to_networkx():
     graph = nx.DiGraph(zip(*all_links(), strict=True))
     graph.add_nodes_from(range(PAGES))
     expected = nx.pagerank(graph, tol=1e-14, max_iter=500)
-    ranks = ranking.rank(Pool(2), random_links, range(3), np.full(PAGES, 1 / PAGES), 200)
+    ranks = ranking.rank(
+        Pool(2), random_links, range(3), np.full(PAGES, 1 / PAGES), 200, capacity=12_000
+    )
     assert ranks.scores == pytest.approx([expected[page] for page in range(PAGES)], abs=1e-10)
 
 

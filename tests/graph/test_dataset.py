@@ -12,16 +12,17 @@ from hypothesis import strategies as st
 
 from crawlrank.engines.pool import Pool
 from crawlrank.errors import Failure
-from crawlrank.graph.dataset import splits
 from crawlrank.graph.dataset.ranks import rank_dataset
 from crawlrank.graph.dataset.reader import read_dataset
 from crawlrank.graph.dataset.writer import write_dataset
 from tests.running import complaint_of, dataset, finish, output_of, random_dataset, start
 
 
-def rows(folder, iterations=10, damping=0.85, spread=True):
+def rows(folder, iterations=10, damping=0.85, spread=True, capacity=1 << 20):
     return list(
-        rank_dataset(Pool(1), read_dataset(str(folder)), iterations, damping, spread).rows()
+        rank_dataset(
+            Pool(1), read_dataset(str(folder), capacity), iterations, damping, spread
+        ).rows()
     )
 
 
@@ -75,9 +76,8 @@ def test_scores_match_a_dense_matrix(tmp_path_factory, data):
     for _ in range(4):
         expected = (1 - damping) * first.mean() + damping * matrix @ expected
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(splits, "SPLIT_BYTES", data.draw(st.sampled_from([5, 16, 1000])))
-        scores = {(id, url): score for id, url, score in rows(folder, 4, damping, spread)}
+    capacity = data.draw(st.sampled_from([20, 64, 4000]))
+    scores = {(id, url): score for id, url, score in rows(folder, 4, damping, spread, capacity)}
 
     assert scores == pytest.approx({(id, f"u{id}"): x for id, x in zip(ids, expected, strict=True)})
 
@@ -153,10 +153,9 @@ def test_other_spellings_give_the_same_ranks(tmp_path, files):
         ({"pr0": None, "pr0.txt": "", "pr0.gz": ""}, "has both"),
     ],
 )
-def test_bad_input_is_refused_by_file_and_line(tmp_path, monkeypatch, files, message, split_bytes):
-    monkeypatch.setattr(splits, "SPLIT_BYTES", split_bytes)
+def test_bad_input_is_refused_by_file_and_line(tmp_path, files, message, split_bytes):
     with pytest.raises(Failure, match=message):
-        rows(dataset(tmp_path, **files))
+        rows(dataset(tmp_path, **files), capacity=4 * split_bytes)
 
 
 @pytest.mark.parametrize("option", ["--iterations=0", "--damping=nan", "--damping=2", "--replace"])

@@ -15,7 +15,7 @@ from crawlrank.build.captures import capture_of
 from crawlrank.corpus import layout
 from crawlrank.errors import Failure
 from crawlrank.warc.records import Damage, Record, open_records
-from tests.corpus.support import build_from, corpus_of, pages, urls
+from tests.corpus.support import TINY, build_from, corpus_of, pages, urls
 from tests.warcs import page, record, response, write_warc
 
 REFUSED = {
@@ -195,12 +195,11 @@ def changed(items, place, damage):
 
 def assert_only_loss(tmp_path, content, place):
     (tmp_path / "a.warc").write_bytes(content)
-    corpus, [notice] = build_from([tmp_path / "a.warc"], tmp_path / "corpus")
+    corpus, [notice] = build_from([tmp_path / "a.warc"], tmp_path / "corpus", capacity=TINY)
     assert urls(pages(corpus)) == NAMES[:place] + NAMES[place + 1 :]
     assert ": 1); the first is at byte" in notice
 
 
-@pytest.mark.usefixtures("tiny_partitions")
 @pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
 @pytest.mark.parametrize("damage", RECORD_DAMAGE)
 def test_a_damaged_record_costs_only_itself(tmp_path, damage, pack):
@@ -209,7 +208,6 @@ def test_a_damaged_record_costs_only_itself(tmp_path, damage, pack):
         assert_only_loss(tmp_path, b"".join(map(pack, records)), place)
 
 
-@pytest.mark.usefixtures("tiny_partitions")
 @pytest.mark.parametrize("damage", MEMBER_DAMAGE)
 def test_a_damaged_gzip_member_costs_only_itself(tmp_path, damage):
     for place in 0, 7, 19:
@@ -217,20 +215,18 @@ def test_a_damaged_gzip_member_costs_only_itself(tmp_path, damage):
         assert_only_loss(tmp_path, b"".join(members), place)
 
 
-@pytest.mark.usefixtures("tiny_partitions")
 def test_a_file_gzipped_whole(tmp_path):
     records = changed(RECORDS, 7, RECORD_DAMAGE["too short"])
     assert_only_loss(tmp_path, gzip.compress(b"".join(records)), 7)
     assert_only_loss(tmp_path, gzip.compress(b"".join(RECORDS))[:-60], 19)
 
 
-@pytest.mark.usefixtures("tiny_partitions")
 @pytest.mark.parametrize("pack", [bytes, lambda one: gzip.compress(one, 0)], ids=["plain", "gzip"])
 def test_an_archive_inside_a_record_is_not_read(tmp_path, pack):
     inner = b"".join(map(pack, RECORDS[2:]))
     holder = response("http://a.test/x", inner, headers={"Content-Type": "application/warc"})
     (tmp_path / "a.warc").write_bytes(b"".join(map(pack, [RECORDS[0], holder, RECORDS[1]])))
-    corpus, notices = build_from([tmp_path / "a.warc"], tmp_path / "corpus")
+    corpus, notices = build_from([tmp_path / "a.warc"], tmp_path / "corpus", capacity=TINY)
     assert (urls(pages(corpus)), notices) == (NAMES[:2], [])
 
 

@@ -47,5 +47,5 @@ def rank_dataset(
         engine, links, dataset.transition, dataset.start / total, iterations, damping, spread
     )
     scores = ranks.scores * total
-    order = pagerank.falling_order(pagerank.format_scores(scores))
+    order = pagerank.falling_order(ranking.printed(scores))
     return RankedDataset(dataset, scores, int(ranks.outlinks.sum()), order)

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from crawlrank.engines.interface import CAPACITY
 from crawlrank.errors import Failure
 from crawlrank.files import storage
 from crawlrank.graph.dataset.splits import Split, find_splits, read_lines
@@ -83,8 +84,8 @@ class Dataset:
     transition: list[Split]
 
 
-def read_dataset(folder: str) -> Dataset:
-    splits = {name: find_splits(find_input(folder, name)) for name in FORMATS}
+def read_dataset(folder: str, capacity: int = CAPACITY) -> Dataset:
+    splits = {name: find_splits(find_input(folder, name), capacity) for name in FORMATS}
     pages = read_pages(splits["keyvalue"])
     if not len(pages.ids):
         raise Failure(f"{folder}: keyvalue lists no pages; give it {FORMATS['keyvalue']} lines")

@@ -8,10 +8,10 @@ from typing import NoReturn
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from crawlrank.engines.interface import CAPACITY
 from crawlrank.errors import Failure
 from crawlrank.files import storage
 
-SPLIT_BYTES = 8 << 20
 COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "deflate": "gzip"}
 HADOOPS_OWN = ("snappy", "lz4", "lzo", "lzo_deflate")
 
@@ -26,12 +26,12 @@ class Split:
 
     def refuse(self, line: int, problem: str) -> NoReturn:
         """Fail over one of its lines, which are counted from 0."""
-        before = splits_of(self.location, self.start) if self.start else []
+        before = splits_of(self.location, self.start, CAPACITY) if self.start else []
         number = sum(read_bytes(split).count(b"\n") for split in before) + line + 1
         raise Failure(f"{self.location}, line {number}: {problem}")
 
 
-def find_splits(location: str) -> list[Split]:
+def find_splits(location: str, capacity: int) -> list[Split]:
     """The splits of a file or folder. Like Hadoop, skip names that start with `_` or `.`."""
     files = [f for f in storage.files(location) if "/_" not in f.location.removeprefix(location)]
     if not files:
@@ -39,11 +39,11 @@ def find_splits(location: str) -> list[Split]:
     for path in local.rglob("[!._]*") if (local := storage.local_path(location)) else ():
         if not path.exists():  # a broken link, which the listing passes over
             raise storage.not_found(str(path))
-    return [split for file in files for split in splits_of(file.location, file.size)]
+    return [split for file in files for split in splits_of(file.location, file.size, capacity)]
 
 
-def splits_of(location: str, size: int) -> list[Split]:
-    step = size + 1 if compression(location) else SPLIT_BYTES
+def splits_of(location: str, size: int, capacity: int) -> list[Split]:
+    step = size + 1 if compression(location) else capacity // 4  # parsed text takes more room
     return [Split(location, start, min(start + step, size)) for start in range(0, size, step)]
 
 
