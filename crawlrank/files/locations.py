@@ -1,25 +1,38 @@
-"""Paths and URIs, for readers that must start without importing pyarrow."""
+"""The part of storage that a search needs. For a plain path, it imports nothing that is slow."""
 
 import os
+import re
+
+URI = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]+)://(?P<host>[^/]*)(?P<path>.*)", re.DOTALL)
+
+
+def path_of(location: str) -> str | None:
+    """The path on this machine, or None for a remote location."""
+    uri = URI.fullmatch(location)
+    if not uri:
+        return location
+    from urllib.parse import unquote
+
+    return unquote(uri["path"]) if uri["scheme"].lower() == "file" else None
 
 
 def is_uri(location: str) -> bool:
-    return "://" in location
+    return bool(URI.fullmatch(location))
 
 
 def absolute(location: str) -> str:
-    """As storage.absolute, but a plain path doesn't pay for importing pyarrow."""
-    if not is_uri(location):
-        return os.path.realpath(location)
-    from crawlrank.files import storage
-
-    return storage.absolute(location)
+    """The same place from any working folder: an absolute path or a remote URI, with no end `/`."""
+    path = path_of(location)
+    return location.rstrip("/") if path is None else os.path.realpath(path)
 
 
-def read(location: str) -> bytes:
-    if not is_uri(location):
-        with open(location, "rb") as file:  # noqa: PTH123 (pathlib is slow to import)
-            return file.read()
-    from crawlrank.files import storage
+def read(location: str, size: int | None = None) -> bytes:
+    """A file's bytes, or a pipe's: all, or up to `size`."""
+    if (path := path_of(location)) is None:
+        from crawlrank.files.storage import open_file
 
-    return storage.read(location)
+        file = open_file(location)
+    else:
+        file = open(path, "rb")  # noqa: PTH123, SIM115
+    with file:
+        return bytes(file.read(size))

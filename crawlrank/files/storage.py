@@ -16,16 +16,18 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import BinaryIO
-from urllib.parse import unquote
 
 import pyarrow as pa
 from pyarrow import fs
 
 from crawlrank.errors import Failure, Usage
+from crawlrank.files.locations import URI, path_of
+from crawlrank.files.locations import absolute as absolute
+from crawlrank.files.locations import read as read
 
-URI = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]+)://(?P<host>[^/]*)(?P<path>.*)", re.DOTALL)
 DESCRIPTOR = re.compile(r"/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
 LOCAL = fs.LocalFileSystem()
+read_start = read
 
 
 @dataclass(frozen=True, order=True)
@@ -36,17 +38,7 @@ class File:
 
 
 def local_path(location: str) -> Path | None:
-    """The path on this machine, or None for a remote location."""
-    uri = URI.fullmatch(location)
-    if not uri:
-        return Path(location)
-    return Path(unquote(uri["path"])) if uri["scheme"].lower() == "file" else None
-
-
-def absolute(location: str) -> str:
-    """The same place from any working folder: an absolute path or a remote URI, with no end `/`."""
-    path = local_path(location)
-    return str(path.resolve()) if path else location.rstrip("/")
+    return None if (path := path_of(location)) is None else Path(path)
 
 
 def join(folder: str, *names: str) -> str:
@@ -148,18 +140,6 @@ def open_file(location: str) -> pa.NativeFile:
         return filesystem.open_input_file(path)
     except FileNotFoundError:
         raise not_found(location) from None
-
-
-def read(location: str) -> bytes:
-    with open_file(location) as file:
-        return bytes(file.read())
-
-
-def read_start(location: str, size: int) -> bytes:
-    """Up to `size` bytes of a file, or of a pipe."""
-    local = local_path(location)
-    with local.open("rb") if local else open_file(location) as file:
-        return bytes(file.read(size))
 
 
 def refuse_overwriting(output: str | None, inputs: list[str]) -> None:
