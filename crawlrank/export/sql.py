@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -24,13 +23,12 @@ OUTPUT = sa.Table(
     mysql_engine="InnoDB",
     mysql_charset="utf8mb4",
 )
-INSERT = "INSERT INTO output (page_id, page_url, page_rank) VALUES "
+INSERT = "INSERT INTO output (page_id, page_url, page_rank) VALUES ({0}, {0}, {0})"
 CAN_ROLL_BACK = """
     SELECT e.transactions = 'YES'
     FROM information_schema.tables t JOIN information_schema.engines e ON e.engine = t.engine
     WHERE t.table_schema = DATABASE() AND t.table_name = 'output'
 """
-STATEMENT_BYTES = 100_000  # well within what any server takes
 ROWS_PER_BATCH = 10_000
 FEWEST_DECIMALS = 10
 # PyMySQL has more, but takes the text "false" for true, which would turn off TLS or transactions.
@@ -56,16 +54,16 @@ class Output:
 
     def load(self, rows: Iterable[Row]) -> None:
         """Fill the table with (id, URL, score) rows, in one transaction."""
+        insert = INSERT.format("%s" if is_mysql(self.database) else "?")
+        rows = self.fitting(rows)
         try:
             with transaction(self.database) as connection:
                 if self.replace:
                     connection.execute(OUTPUT.delete())  # TRUNCATE would commit
                 else:
                     refuse_rows(connection)  # again, for ranking may have taken hours
-                if is_mysql(self.database):
-                    insert_into_mysql(connection, self.fitting(rows))
-                else:
-                    insert_into_sqlite(connection, iter(rows))
+                while batch := list(islice(rows, ROWS_PER_BATCH)):
+                    connection.exec_driver_sql(insert, batch)
         except Failure as failure:
             if self.can_roll_back:
                 raise
@@ -108,7 +106,8 @@ def checked_output(database: sa.Engine, replace: bool) -> Output:
             f"output.page_rank is {types['page_rank']}, which would round the scores away; "
             "run: ALTER TABLE output MODIFY page_rank DOUBLE"
         )
-    return Output(database, replace, getattr(types["page_url"], "length", None), can_roll_back)
+    url_limit = getattr(types["page_url"], "length", None) if is_mysql(database) else None
+    return Output(database, replace, url_limit, can_roll_back)
 
 
 def parse_url(address: str) -> sa.URL:
@@ -180,33 +179,3 @@ def refuse_rows(connection: sa.Connection) -> None:
     any_row = sa.select(sa.literal(1)).select_from(OUTPUT).limit(1).with_for_update()
     if connection.scalar(any_row):
         raise Failure("the table `output` already has rows; add --replace to swap them out")
-
-
-def insert_into_sqlite(connection: sa.Connection, rows: Iterator[Row]) -> None:
-    while batch := list(islice(rows, ROWS_PER_BATCH)):
-        connection.exec_driver_sql(INSERT + "(?, ?, ?)", batch)
-
-
-def insert_into_mysql(connection: sa.Connection, rows: Iterable[Row]) -> None:
-    """Write each statement while the server works on the one before."""
-    with ThreadPoolExecutor(1) as sender:
-        sending: Future[Any] = sender.submit(lambda: None)
-        for statement in insert_statements(rows):
-            sending.result()
-            sending = sender.submit(connection.exec_driver_sql, statement)
-        sending.result()
-
-
-def insert_statements(rows: Iterable[Row]) -> Iterator[str]:
-    """INSERTs of many rows. Text goes as hexadecimal: quicker than escaping, and as safe."""
-    values: list[str] = []
-    size = 0
-    for page_id, url, score in rows:
-        id_hex, url_hex = str(page_id).encode().hex(), url.encode().hex()
-        values.append(f"(_utf8mb4 x'{id_hex}',_utf8mb4 x'{url_hex}',{float(score)!r})")
-        size += len(values[-1])
-        if size > STATEMENT_BYTES:
-            yield INSERT + ",".join(values)
-            values, size = [], 0
-    if values:
-        yield INSERT + ",".join(values)
