@@ -3,50 +3,75 @@
 Example: python pagerank.py crawler.output links.output 0.001
 """
 
-from __future__ import annotations
-
-import argparse
-import gc
-import os
-import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
-from itertools import count, islice
-from pathlib import Path
-from threading import Lock, Thread
-from typing import Any, BinaryIO, TypeVar
 
-if __name__ == "__main__":  # importing numpy is half of a small run, so make it cheaper
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin on our cores
-    gc.disable()  # nothing here makes reference cycles
+NEEDS = "pagerank.py needs Python 3.9 and numpy 1.21, or newer"
+if sys.version_info < (3, 9):  # noqa: UP036
+    sys.exit(NEEDS)
+try:
+    import argparse
+    import os
+    import re
+    import signal
+    from collections.abc import Callable, Iterable, Iterator
+    from contextlib import contextmanager, suppress
+    from functools import partial
+    from itertools import count, islice
+    from pathlib import Path
+    from typing import BinaryIO, NamedTuple, NoReturn, Optional, TextIO, Union
 
-import numpy as np
-from numpy.typing import NDArray
+    import numpy as np
+    from numpy.typing import NDArray
+except (ImportError, KeyboardInterrupt) as error:
+    if __name__ != "__main__":
+        raise
+    sys.exit(130 if isinstance(error, KeyboardInterrupt) else f"{NEEDS}: pip install -U numpy")
 
 DAMPING = 0.85
 INITIAL_SCORE = 0.25
 PATIENCE = 100  # iterations without progress, after which a threshold is out of reach
-BLOCK_BYTES, BAND_LINKS = 1_500_000, 250_000  # work comes in pieces that stay in the CPU cache
-KEY_BYTES = 256  # longer names are rare, and are looked up one at a time
-MAX_CUTS = 100  # a line with more separators is no pair, so that none takes quadratic time
-UNLISTED, BLANK, NO_PAIR = -1, -2, -3  # these stand where a line has no page number to give
-
-BOM = "\ufeff".encode()
-SPACE, COMMA = re.compile(rb"\s+"), re.compile(rb"[,;|]|->")
-BRACKETED, QUOTED = re.compile(rb"[(\[](.*)[)\]],?"), re.compile(rb"u?(['\"])(.*)\1")
-BACKWARDS = re.compile(rb"(?i)\W*(target|to|dst|dest(ination)?)(.?url)?\W+(source|from|src)\S*")
+MAX_CUTS = 100  # a line with more separators is no link, so that none takes quadratic time
+UNLISTED = -1  # the page number of a name that isn't in the URL list
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
 Update = Callable[[Floats], Floats]  # from one number a page to another
-Result = TypeVar("Result")
+Pages = dict[str, int]  # each URL's number
 
 
 class Failure(Exception):
     """Ends the run with one line: the cause, and the way out."""
+
+
+# ---- PageRank ----
+
+
+class Transition(NamedTuple):
+    """A sparse matrix. Row p holds the pages that link to p, in rising order."""
+
+    size: int  # how many rows there are
+    sources: Ints  # the rows end to end, so one entry for each distinct link
+    rows: Ints  # the rows that aren't empty
+    starts: Ints  # where each of those starts in `sources`
+
+
+def transition(sources: Ints, targets: Ints, size: int) -> Transition:
+    """The matrix of these links, each counted once. Targets are below `size`; sources any page."""
+    # With each link as one number, one sort orders them by target and then by source.
+    links = targets.astype(np.int64) << 32 | sources.astype(np.int32)
+    links.sort()
+    repeats = np.flatnonzero(links[1:] == links[:-1])
+    links = np.delete(links, repeats)
+    bounds = np.searchsorted(links, np.arange(size + 1, dtype=np.int64) << 32)
+    rows = np.flatnonzero(np.diff(bounds))
+    return Transition(size, links & 0xFFFFFFFF, rows, bounds[rows])
+
+
+def inflow(matrix: Transition, shares: Floats) -> Floats:
+    """The matrix times a vector: for each row, the sum of its pages' shares."""
+    sums = np.zeros(matrix.size)
+    sums[matrix.rows] = np.add.reduceat(shares.take(matrix.sources), matrix.starts)
+    return sums
 
 
 def step(scores: Floats, outlinks: Ints, gather: Update, damping: float, spread: bool) -> Floats:
@@ -62,236 +87,155 @@ def step(scores: Floats, outlinks: Ints, gather: Update, damping: float, spread:
 
 
 def power_iteration(
-    scores: Floats, advance: Update, threshold: float, iterations: int | None, progress: bool
+    scores: Floats, advance: Update, threshold: float, iterations: Optional[int], progress: bool
 ) -> tuple[Floats, int]:
     """The scores once none changes by `threshold`, or after `iterations`; and how many it took."""
-    least_total, last_progress = np.inf, 0
+    least_total = np.inf
+    last_progress = 0
     for iteration in count(1):
-        old, scores = scores, advance(scores)
-        change = np.abs(scores - old)
+        new = advance(scores)
+        change = np.abs(new - scores)
+        scores = new
         if progress:
-            print(f"iteration {iteration}: change {change.max():.1e}", end="\r", file=sys.stderr)
-        if iteration == iterations or (not iterations and change.max() < threshold):
+            say(f"iteration {iteration}: change {change.max():.1e}", end="\r")
+        if iterations:
+            if iteration == iterations:
+                break
+        elif change.max() < threshold:
             break
-        # Damping shrinks the total change at every step, until only rounding error is left.
-        if change.sum() < least_total:
-            least_total, last_progress = change.sum(), iteration
-        elif not iterations and iteration - last_progress >= PATIENCE:
+        elif change.sum() < least_total:  # it falls at every step, until only rounding is left
+            least_total = change.sum()
+            last_progress = iteration
+        elif iteration - last_progress >= PATIENCE:
             floor = f"scores keep changing by {change.max():.2g}"
             raise Failure(f"THRESHOLD is out of reach: {floor}; raise it, or give --iterations")
     return scores, iteration
 
 
-@dataclass(frozen=True)
-class Transition:
-    """Sparse rows, one a target page: row p holds the pages that link to p, in rising order."""
+# ---- Reading ----
 
-    size: int  # rows, empty ones included
-    sources: Ints  # the rows end to end, so one entry for each distinct link
-    rows: Ints  # the rows that aren't empty
-    bounds: Ints  # rows[i] is sources[bounds[i] : bounds[i + 1]]
-
-
-def transition(sources: Ints, targets: Ints, size: int) -> Transition:
-    """The matrix of these links, each counted once. Targets are below `size`; sources any page."""
-    links = targets.astype(np.int64) << 32 | sources.astype(np.int32, copy=False)
-    threaded_sort(links)  # by target and then by source, since each link is one number
-    links = np.delete(links, np.flatnonzero(links[1:] == links[:-1]))
-    bounds = np.searchsorted(links, np.arange(size + 1, dtype=np.int64) << 32)
-    rows = np.flatnonzero(np.diff(bounds))
-    links &= 0xFFFFFFFF
-    return Transition(size, links, rows, np.append(bounds[rows], len(links)))
+SPACE = re.compile(r"\s+")
+COMMA = re.compile(r"[,;|]|->")
+BRACKETED = re.compile(r"[(\[](.*)[)\]],?")
+QUOTED = re.compile(r"u?(['\"])(.*)\1")
+COLUMN = re.compile(r"[^\s,;|]+")
+BACKWARDS = re.compile(r"(?i)\W*(target|to|dst|dest(ination)?)(.?url)?\W+(source|from|src)\S*")
 
 
-def inflow(matrix: Transition, shares: Floats, threads: bool = False) -> Floats:
-    """For each row, the sum of its pages' shares. No bit of it depends on the other rows."""
-    sums = np.zeros(matrix.size)
-
-    def add_band(band: tuple[int, int]) -> None:
-        rows, bounds = matrix.rows[band[0] : band[1]], matrix.bounds[band[0] : band[1] + 1]
-        flows = shares.take(matrix.sources[bounds[0] : bounds[-1]], mode="wrap")  # fastest
-        sums[rows] = np.add.reduceat(flows, bounds[:-1] - bounds[0])
-
-    firsts = np.searchsorted(matrix.bounds, range(0, len(matrix.sources), BAND_LINKS))
-    bands = list(zip(firsts, [*firsts[1:], len(matrix.rows)]))
-    list(threaded_map(add_band, bands) if threads and len(bands) > 1 else map(add_band, bands))
-    return sums
-
-
-# That is all of PageRank. The rest reads two files, fast and as people save them, and writes one.
-
-
-def threaded_map(function: Callable[[Any], Result], items: Iterable[Any]) -> list[Result]:
-    """Map on two cores. Unlike a pool's, each thread draws its own item, so has it in cache."""
-    jobs, turn = enumerate(items), Lock()
-    results: dict[int, Result] = {}
-    errors: list[BaseException] = []
-
-    def next_job() -> tuple[int, Any] | None:
-        with turn:
-            return None if errors else next(jobs, None)
-
-    def work() -> None:
-        try:
-            results.update((number, function(item)) for number, item in iter(next_job, None))
-        except BaseException as error:  # Ctrl-C too must stop both threads
-            errors.append(error)
-
-    helper = Thread(target=work, daemon=True)
-    helper.start()
-    work()
-    helper.join(0 if errors else None)
-    if errors:
-        raise errors[0]
-    return [results[number] for number in sorted(results)]
-
-
-def threaded_sort(numbers: Ints) -> None:
-    """Sort in place: the lower half and the upper half on a core each."""
-    if half := len(numbers) // 2:
-        numbers.partition(half)
-        threaded_map(np.ndarray.sort, [numbers[:half], numbers[half:]])
-
-
-def read_blocks(path: str) -> Iterator[bytes]:
-    """A UTF-8 file in blocks of whole lines, each line ending in a plain newline."""
-    with Path(path).open("rb") as file:
-        while block := file.read(BLOCK_BYTES) + file.readline():
-            valid = block.isascii() or block.decode(errors="ignore").encode() == block
-            if not valid or b"\0" in block:
-                raise Failure(f"{path} is UTF-16, another encoding or not text; save it as UTF-8")
-            if b"\r" in block or BOM[:1] in block:  # looking for one byte costs next to nothing
-                block = block.replace(BOM, b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-            yield block if block.endswith(b"\n") else block + b"\n"
-
-
-def read_pages(path: str) -> dict[bytes, int]:
+def read_pages(path: str) -> Pages:
     """The number of each distinct name in the URL list, in file order."""
-    pages: dict[bytes, int] = {}
-    for block in read_blocks(path):
-        for name in filter(None, map(bytes.strip, block.split(b"\n"))):
-            pages.setdefault(name, len(pages))
-    if not pages:
+    with reading(path) as file:
+        names = dict.fromkeys(filter(None, map(trimmed, file)))
+    if not names:
         raise Failure(f"{path} lists no pages; give the crawler's URL list first, then its links")
-    return pages
+    return {name: number for number, name in enumerate(names)}
 
 
-def read_links(path: str, pages: dict[bytes, int]) -> tuple[Ints, Ints, int]:
+def read_links(path: str, pages: Pages) -> tuple[Ints, Ints, int]:
     """The sources and targets of the links between listed pages, and how many were dropped."""
-    blocks = threaded_map(partial(parse_block, table=NameTable(pages)), read_blocks(path))
-    sources, targets = np.hstack([np.empty((2, 0), np.int32), *blocks])
-    kept = (sources >= 0) & (targets >= 0)
-    pairs, skipped = int(np.sum(sources >= UNLISTED)), np.flatnonzero(sources == NO_PAIR)
-    if pairs and sources.max() == UNLISTED:
+    # A name with a space can make a line read two ways, so that is left to parse_link.
+    line_ends = {name + "\n": page for name, page in pages.items() if " " not in name}
+    ends: list[int] = []  # source, target, source, target, ...
+    strays = []
+    with reading(path) as file:
+        for number, line in enumerate(file, 1):
+            source, _, rest = line.partition(" ")
+            try:
+                ends += pages[source], line_ends[rest]
+            except KeyError:  # it isn't simply two listed pages and a space
+                text = trimmed(line)
+                if not text.strip(",;"):  # blank, or a spreadsheet's empty row
+                    continue
+                link = parse_link(text, pages)
+                if link:
+                    ends += link
+                else:
+                    strays.append((number, len(COLUMN.findall(text))))
+    if strays:
+        report_strays(path, strays, len(ends) // 2)
+
+    sources, targets = np.fromiter(ends, np.int32).reshape(-1, 2).T
+    kept = (sources != UNLISTED) & (targets != UNLISTED)
+    if ends and sources.max() == UNLISTED:
         advice = "give URLS, then LINKS (are they swapped?), with each URL spelled alike in both"
         raise Failure(f"no link in {path} starts at a listed page; {advice}")
-    if len(skipped):
-        fault = f"{path}: lines that aren't a pair: {len(skipped)}, first at line {skipped[0] + 1}"
-        if not pairs or len(skipped) > max(pairs, 10):  # more than a few strays: another format
-            raise Failure(f"{fault}; LINKS needs SOURCE TARGET lines (are the files swapped?)")
-        print(f"pagerank: {fault}; skipped", file=sys.stderr)
-    if pairs and len(pages) > 1 and not kept.any():
-        print(f"pagerank: no link in {path} ends at a listed page; all tie", file=sys.stderr)
-    return sources[kept], targets[kept], pairs - int(kept.sum())
+    if ends and len(pages) > 1 and not kept.any():
+        say(f"pagerank: no link in {path} ends at a listed page; all tie")
+    return sources[kept], targets[kept], int(np.sum(~kept))
 
 
-def parse_link(line: bytes, pages: dict[bytes, int]) -> tuple[int, int]:
-    """The ends of `a b`, `a,b` or `('a', 'b')`.
+def report_strays(path: str, strays: list[tuple[int, int]], pairs: int) -> None:
+    """Skip a few lines that aren't a pair, and refuse many. Each is (line number, columns)."""
+    numbers, columns = zip(*strays)
+    fault = f"{path}: lines that aren't a pair: {len(strays)}, first at line {numbers[0]}"
+    if pairs and len(strays) <= max(pairs, 10):
+        say(f"pagerank: {fault}; skipped")
+    elif columns[-1] > 2:
+        raise Failure(f"{fault}; remove the third column, for links have no weights")
+    else:
+        raise Failure(f"{fault}; LINKS needs SOURCE TARGET lines (are the files swapped?)")
+
+
+def parse_link(line: str, pages: Pages) -> Optional[tuple[int, int]]:
+    """The ends of `a b`, `a,b` or `('a', 'b')`; None if the line is no pair.
 
     A URL may itself hold a separator, so the right cut is the one that leaves two listed pages.
     """
-    inner = bracketed[1] if (bracketed := BRACKETED.fullmatch(line)) else b""
-    row = line.rstrip(b",;")  # spreadsheets pad their rows with separators
-    best = (NO_PAIR, NO_PAIR) if row else (BLANK, BLANK)
+    words = line.split(maxsplit=2)
+    if len(words) == 2 and words[0] in pages:
+        source, target = words
+        if target in pages or target.startswith(("http://", "https://")):  # so it isn't quoted
+            return pages[source], pages.get(target, UNLISTED)
+    row = line.rstrip(",;")  # spreadsheets pad their rows with separators
+    bracketed = BRACKETED.fullmatch(line)
+    inner = bracketed[1] if bracketed else ""
+    unlisted = []
     for text, gap in (inner, COMMA), (line, SPACE), (line, COMMA), (row, COMMA), (inner, SPACE):
         cuts = [cut.span() for cut in islice(gap.finditer(text, 1, len(text) - 1), MAX_CUTS + 1)]
-        if not 0 < len(cuts) <= MAX_CUTS:
+        if len(cuts) > MAX_CUTS:
             continue
         readings = [(page_in(text[:i], pages), page_in(text[j:], pages)) for i, j in cuts]
         listed = {ends for ends in readings if UNLISTED not in ends}
         if len(listed) > 1:
-            raise Failure(f"the link {line.decode()!r} reads two ways; put each end in quotes")
+            raise Failure(f"the link {line!r} reads two ways; put each end in quotes")
         if listed:
             return listed.pop()
         if len(readings) == 1:
-            best = max(best, readings[0])
+            unlisted += readings
     if BACKWARDS.fullmatch(line):
-        raise Failure(f"the header {line.decode()!r} puts targets first; swap the two columns")
-    return best
+        raise Failure(f"the header {line!r} puts targets first; swap the two columns")
+    return max(unlisted, default=None)
 
 
-def page_in(field: bytes, pages: dict[bytes, int]) -> int:
+def page_in(field: str, pages: Pages) -> int:
     """The page that one end of a link names, as it stands or else inside its quotes."""
     field = field.strip()
-    if field not in pages and (quoted := QUOTED.fullmatch(field)):
+    quoted = QUOTED.fullmatch(field)
+    if quoted and field not in pages:
         field = quoted[2]
     return pages.get(field, UNLISTED)
 
 
-class NameTable:
-    """Looks up many names at once, where a dict would take most of the run to do them singly.
-
-    A hash only proposes a page: the bytes are then compared. Names too long for a key, or whose
-    slot is taken, go in a smaller table, `rest`; those it can't hold either are left to the dict.
-    """
-
-    def __init__(self, pages: dict[bytes, int], last: bool = False) -> None:
-        self.pages, self.has_spaces = pages, any(ord(" ") in name for name in pages)
-        names, lengths = list(pages), np.fromiter(map(len, pages), int)
-        usual = lengths.max() if last else np.sort(lengths)[len(names) * 9 // 10]
-        self.width = min(int(usual) // 8 * 8 + 8, KEY_BYTES)  # a key is a name padded with zeros
-        self.keys = np.array(names, f"S{self.width}").view(np.uint64).reshape(len(names), -1)
-        self.masks = (np.tri(self.width + 1, self.width, -1, np.uint8) * 255).view(np.uint64)
-        self.numbers = np.array([*pages.values(), UNLISTED], np.int32)
-        self.bits = len(names).bit_length() + (5 if last else 3)  # most slots stay empty
-        slots, rows = self.slots(self.keys), np.arange(len(names))
-        self.rows = np.full(1 << self.bits, -1, np.int32)
-        self.rows[slots[::-1]] = rows[::-1]  # early pages win, as most links lead to them
-        left = [names[i] for i in rows[(self.rows[slots] != rows) | (lengths >= self.width)]]
-        self.rest = NameTable({n: pages[n] for n in left}, last=True) if left and not last else None
-
-    def slots(self, keys: Ints) -> Ints:
-        """Multiplicative hashing, by powers of the golden ratio's first 64 bits."""
-        factors = np.full(self.width // 8, 0x9E3779B97F4A7C15, np.uint64).cumprod()
-        return np.asarray(np.einsum("ij,j->i", keys, factors) >> (64 - self.bits), np.int64)
-
-    def find(self, block: bytes, starts: Ints, ends: Ints) -> Ints:
-        """The page number of each block[start:end]. The block ends in KEY_BYTES of padding."""
-        windows = np.ndarray(len(block) - self.width, f"V{self.width}", block, strides=(1,))
-        keys = windows[starts].view(np.uint64).reshape(-1, self.width // 8)
-        keys &= self.masks.take(ends - starts, axis=0, mode="clip")
-        rows = self.rows.take(self.slots(keys))
-        keys[rows == -1] = self.keys[-1]  # an empty slot means unlisted, with no need to compare
-        found, unsure = self.numbers.take(rows), ends - starts >= self.width
-        unsure[np.flatnonzero(keys != self.keys.take(rows, 0, mode="wrap")) // keys.shape[1]] = True
-        if self.rest:
-            found[unsure] = self.rest.find(block, starts[unsure], ends[unsure])
-        else:
-            spans = zip(starts[unsure].tolist(), ends[unsure].tolist())
-            found[unsure] = [self.pages.get(block[start:end], UNLISTED) for start, end in spans]
-        return found
+@contextmanager
+def reading(path: str) -> Iterator[TextIO]:
+    """A UTF-8 file. Whatever keeps it from being read becomes a Failure."""
+    try:
+        with Path(path).open(encoding="utf-8") as file:
+            yield file
+    except UnicodeError:
+        raise Failure(f"{path} is UTF-16, another encoding or not text; save it as UTF-8") from None
+    except OSError as error:
+        raise Failure(f"can't read {path}: {error.strerror}; check the path") from None
 
 
-def parse_block(block: bytes, table: NameTable) -> Ints:
-    """Each line's source and target. Plain `a b` lines are read at once, others by parse_link."""
-    text, padded = np.frombuffer(block, np.uint8), block + bytes(KEY_BYTES)
-    gaps = np.flatnonzero(text <= ord(" "))
-    newlines = np.flatnonzero(text[gaps] == ord("\n"))
-    ends, middles = gaps[newlines], gaps[newlines - 1]
-    starts = np.append(0, ends[:-1] + 1)
-    plain = (text[middles] == ord(" ")) | (text[middles] == ord("\t"))
-    plain &= np.diff(newlines, prepend=-1) == 2
-    sources, targets = links = np.full((2, len(ends)), UNLISTED, np.int32)
-    sources[plain] = table.find(padded, starts[plain], middles[plain])
-    targets[plain] = table.find(padded, middles[plain] + 1, ends[plain])
-    # A crawl links to many http URLs that it never reached, and those lines read no other way.
-    unreached = (text.take(middles + 1, mode="clip") == ord("h")) & (not table.has_spaces)
-    links[:, starts == ends] = BLANK
-    others = (sources == UNLISTED) | (targets == UNLISTED) & ~unreached
-    spans = zip(starts[others].tolist(), ends[others].tolist())
-    parsed = [parse_link(block[start:end].strip(), table.pages) for start, end in spans]
-    links[:, others] = np.transpose(parsed)
-    return links
+def trimmed(line: str) -> str:
+    """The line without a byte-order mark or whitespace around it."""
+    if "\0" in line:  # UTF-16 can pass for UTF-8, but for these
+        raise UnicodeError
+    return line.replace("\N{BYTE ORDER MARK}", "").strip()
+
+
+# ---- Writing ----
 
 
 def format_scores(scores: Floats) -> list[str]:
@@ -305,25 +249,51 @@ def falling_order(printed: Iterable[str]) -> Ints:
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A binary file that takes the place of `path` only once it is whole."""
-    if Path(path).parent == Path("/dev") or (Path(path).exists() and not Path(path).is_file()):
-        with Path(path).open("ab") as file:  # a device or a pipe is written to, never replaced
+def replacing(path: Union[str, os.PathLike[str]]) -> Iterator[BinaryIO]:
+    """A binary file that takes the place of `path` only once it is whole, and keeps its mode."""
+    if is_stream(Path(path)):
+        with Path(path).open("ab") as file:
             yield file
         return
-    target = os.path.realpath(path)
-    draft = Path(f"{target}.{os.getpid()}.tmp")
+    target = Path(os.path.realpath(path))  # a symbolic link stays, and its file is replaced
+    draft = target.with_name(f".{os.urandom(8).hex()}.draft")
     try:
-        with draft.open("wb") as file:
+        with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
             yield file
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
 
 
+def is_stream(path: Path) -> bool:
+    """Whether this is a device, a pipe or a file that the shell has opened, such as /dev/fd/1."""
+    if re.fullmatch(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+", str(path.absolute())):
+        return True
+    return path.exists() and not path.is_file()
+
+
+def say(message: str, end: str = "\n") -> None:
+    """Tell the user, without any URL's password. A closed stderr is no reason to stop."""
+    masked = re.sub(r"(://[^\s:/]*:)\S*@", r"\1***@", message)
+    with suppress(OSError):
+        os.write(2, (masked + end).encode(errors="replace"))
+
+
+# ---- The command ----
+
+
+class Parser(argparse.ArgumentParser):
+    """An argument parser whose complaints are one line long."""
+
+    def error(self, message: str) -> NoReturn:
+        say(f"pagerank: error: {message}")
+        sys.exit(2)
+
+
 def parse_arguments() -> argparse.Namespace:
-    # Without argparse's usage block, each complaint is one line.
-    parser = argparse.ArgumentParser("pagerank", argparse.SUPPRESS, __doc__)
+    parser = Parser(description=__doc__)
     add = parser.add_argument
     add("urls", metavar="URLS", help="the pages, one URL a line")
     add("links", metavar="LINKS", help="the links, one SOURCE TARGET a line")
@@ -352,36 +322,38 @@ def rank_files(args: argparse.Namespace) -> None:
     sources, targets, dropped = read_links(args.links, pages)
     matrix = transition(sources, targets, len(pages))
     outlinks = np.bincount(matrix.sources, minlength=len(pages))
-    gather, spread = partial(inflow, matrix, threads=True), args.dangling != "drop"
-    advance = partial(step, outlinks=outlinks, gather=gather, damping=args.damping, spread=spread)
+
+    def advance(scores: Floats) -> Floats:
+        spread = args.dangling != "drop"
+        return step(scores, outlinks, partial(inflow, matrix), args.damping, spread)
+
     start = np.full(len(pages), 1 / len(pages) if args.init == "uniform" else INITIAL_SCORE)
-    progress = sys.stderr.isatty() and not args.quiet
+    progress = os.isatty(2) and not args.quiet
     scores, iterations = power_iteration(start, advance, args.threshold, args.iterations, progress)
+
+    urls = list(pages)
     printed = format_scores(scores)
-    lines = [b"%s %s\n" % (url, score.encode()) for url, score in zip(pages, printed)]
-    lines = [lines[page] for page in falling_order(printed).tolist()]
+    lines = [f"{urls[page]} {printed[page]}\n" for page in falling_order(printed)]
     try:
         with replacing(args.output) as file:
-            file.write(b"".join(lines))
+            file.write("".join(lines).encode())
     except OSError as error:
         raise Failure(f"can't write {args.output}: {error.strerror}; change --output") from None
     if not args.quiet:
         graph = f"{len(pages):,} pages, {len(matrix.sources):,} links, {dropped:,} links dropped"
-        outcome = f"{iterations} iterations, sum {scores.sum():.3f}; {args.output} begins:\n"
-        print(f"{graph}, {outcome}", b"".join(lines[:5]).decode(), sep="", end="", file=sys.stderr)
+        say(f"{graph}, {iterations} iterations, sum {scores.sum():.3f}; {args.output} begins:")
+        say("".join(lines[:5]), end="")
 
 
 def main() -> None:
-    gc.freeze()  # or Python's exit searches all of numpy for garbage, a tenth of a small run
-    np.empty(30 << 20, np.uint8)  # once it has freed this much, malloc reuses each block's memory
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
     try:
         rank_files(parse_arguments())
     except Failure as failure:
-        sys.exit(f"pagerank: {failure}")
-    except OSError as error:
-        sys.exit(f"pagerank: can't read {error.filename}: {error.strerror}; check the path")
+        say(f"pagerank: {failure}")
+        sys.exit(1)
     except KeyboardInterrupt:
-        print("pagerank: interrupted", file=sys.stderr)
+        say("pagerank: interrupted")
         sys.exit(130)
 
 

@@ -2,10 +2,8 @@
 
 import json
 import lzma
-import os
 import subprocess
 import sys
-from itertools import pairwise
 from pathlib import Path
 
 import networkx
@@ -70,7 +68,7 @@ def test_worked_examples(rank, pages, links, expected):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_stops_where_a_dense_matrix_does_with_the_same_scores(rank, capsys, seed):
+def test_stops_where_a_dense_matrix_does_with_the_same_scores(rank, capfd, seed):
     pages, links = random_graph(seed)
     damping, threshold = [0.85, 0.5, 0.99, 0, 0.85][seed % 5], [1e-3, 1e-6, 0.1][seed % 3]
     init, start = ("uniform", 1 / pages) if seed % 4 == 0 else ("0.25", 0.25)
@@ -79,7 +77,7 @@ def test_stops_where_a_dense_matrix_does_with_the_same_scores(rank, capsys, seed
     scores = rank(range(pages), links, threshold, *options)
     expected, count = dense_pagerank(pages, links, threshold, damping, start, dangling == "spread")
     assert [scores[str(page)] for page in range(pages)] == pytest.approx(expected, rel=1e-9)
-    assert f" {count} iterations" in capsys.readouterr().err
+    assert f" {count} iterations" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -105,11 +103,11 @@ def test_the_untidy_2024_crawl_converges_to_networkx(rank, data):
     ("dangling", "summary"),
     [("spread", "46 iterations, sum 1.283"), ("drop", "38 iterations, sum 1.073")],
 )
-def test_the_2017_crawl(rank, data, tmp_path, capsys, dangling, summary):
+def test_the_2017_crawl(rank, data, tmp_path, capfd, dangling, summary):
     urls = (data / "umich-2017/crawler.output").read_text().split()
     lines = lzma.decompress((data / "umich-2017/links.output.xz").read_bytes()).splitlines()
     rank(urls, [line.decode().split() for line in lines], 0.001, "--dangling", dangling)
-    assert f"2,000 pages, 166,312 links, 0 links dropped, {summary}" in capsys.readouterr().err
+    assert f"2,000 pages, 166,312 links, 0 links dropped, {summary}" in capfd.readouterr().err
     if dangling == "spread":
         top = b"http://eecs.umich.edu 0.02184897193\n"
         assert (tmp_path / "pagerank.output").read_bytes().startswith(top)
@@ -143,14 +141,14 @@ def test_ldbc_vectors(rank, data, graph, answer, iterations):
     assert scores == pytest.approx(expected, rel=1e-4)  # the suite's own tolerance
 
 
-def test_a_change_equal_to_the_threshold_is_not_below_it(rank, capsys):
+def test_a_change_equal_to_the_threshold_is_not_below_it(rank, capfd):
     assert rank("a", [], 0.75, "--damping", 0) == {"a": 1}
-    assert " 2 iterations" in capsys.readouterr().err
+    assert " 2 iterations" in capfd.readouterr().err
 
 
-def test_a_fixed_count_outlasts_convergence(rank, capsys):
+def test_a_fixed_count_outlasts_convergence(rank, capfd):
     rank("ab", ["ab"], 0.1, "--iterations", 500)
-    assert " 500 iterations" in capsys.readouterr().err
+    assert " 500 iterations" in capfd.readouterr().err
 
 
 def test_a_threshold_below_rounding_error_is_refused(rank):
@@ -174,34 +172,31 @@ def test_scores_that_print_alike_are_ties():
     assert pagerank.falling_order(printed).tolist() == [3, 1, 2, 0]
 
 
-@pytest.mark.parametrize("band", [1, 100, 10**6])
-@pytest.mark.parametrize("threads", [False, True])
-def test_inflow_keeps_every_bit_across_partitions_and_link_orders(monkeypatch, band, threads):
+def test_inflow_keeps_every_bit_across_partitions_and_link_orders():
     rng, pages = np.random.default_rng(0), 20000
     sources, targets = rng.integers(0, pages, 90000), (300 * rng.random(90000) ** 9).astype(int) * 7
     shares = rng.random(pages) ** 10
     whole = pagerank.inflow(pagerank.transition(sources, targets, pages), shares)
     expected = np.zeros(pages)
-    for source, target in set(zip(sources, targets, strict=True)):
+    for source, target in set(zip(sources, targets)):
         expected[target] += shares[source]
     assert whole == pytest.approx(expected, rel=1e-12)
 
-    monkeypatch.setattr(pagerank, "BAND_LINKS", band)
-    parts = []
-    for first, last in pairwise([0, 0, 1, 3, 500, 501, 9000, pages]):
+    parts, borders = [], [0, 0, 1, 3, 500, 501, 9000, pages]
+    for first, last in zip(borders, borders[1:]):
         ours = rng.permutation(np.flatnonzero((first <= targets) & (targets < last)))
         matrix = pagerank.transition(sources[ours], targets[ours] - first, last - first)
-        parts.append(pagerank.inflow(matrix, shares, threads))
+        parts.append(pagerank.inflow(matrix, shares))
     assert np.concatenate(parts).tobytes() == whole.tobytes()
 
 
 def test_importing_changes_nothing_in_the_process():
     program = (
-        "import gc, os, threading, numpy; before = dict(os.environ), gc.get_freeze_count()\n"
+        "import os, signal\n"
+        "def state(): return dict(os.environ), list(map(signal.getsignal, [2, 15]))\n"
+        "before = state()\n"
         "import pagerank\n"
-        "print(before == (dict(os.environ), gc.get_freeze_count()), threading.active_count())"
+        "print(before == state())"
     )
-    environment = {k: v for k, v in os.environ.items() if k != "OPENBLAS_NUM_THREADS"}
-    environment["PYTHONPATH"] = str(Path(pagerank.__file__).parent)
-    output = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
-    assert output == "True 1\n"
+    folder = Path(pagerank.__file__).parent
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=folder) == b"True\n"

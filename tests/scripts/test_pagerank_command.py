@@ -35,7 +35,7 @@ def assert_failed_cleanly(status, stderr, expected_status, cause):
     assert (status, stderr.count(b"\n")) == (expected_status, 1), stderr
     assert cause in stderr.decode()
     assert Path("pagerank.output").read_text() == "earlier"
-    assert not list(Path().glob("*.tmp"))
+    assert not list(Path().glob(".*"))
 
 
 def test_ranks_and_sums_up():
@@ -58,7 +58,33 @@ def test_imports_only_the_standard_library_and_numpy():
             modules |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
             modules.add(node.module)
-    assert {module.partition(".")[0] for module in modules} - sys.stdlib_module_names == {"numpy"}
+    others = {module.partition(".")[0] for module in modules} - {"numpy"}
+    subprocess.run([sys.executable, "-IS", "-c", f"import {', '.join(others)}"], check=True)
+
+
+def test_an_old_python_is_told_in_one_line():
+    ast.parse(Path("pagerank.py").read_text(), feature_version=(3, 6))  # it gets to the check
+    program = "import runpy, sys; sys.version_info = (3, 8); runpy.run_path('pagerank.py')"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True)
+    assert_failed_cleanly(done.returncode, done.stderr, 1, "needs Python 3.9")
+
+
+def run_with_numpy(source):
+    """Python looks in a script's own folder first."""
+    Path("numpy.py").write_text(source)
+    return subprocess.run(
+        [sys.executable, "pagerank.py", "urls", "links", "1"], capture_output=True
+    )
+
+
+def test_an_old_numpy_is_told_in_one_line():
+    done = run_with_numpy("__version__ = '1.19.5'")
+    assert_failed_cleanly(done.returncode, done.stderr, 1, "numpy 1.21")
+
+
+def test_ctrl_c_while_importing():
+    done = run_with_numpy("raise KeyboardInterrupt")
+    assert (done.returncode, done.stderr) == (130, b"")
 
 
 @pytest.mark.parametrize(
@@ -97,12 +123,13 @@ def start(arguments, **options):
     return subprocess.Popen([*COMMAND, *arguments.split()], preexec_fn=hear_ctrl_c, **options)
 
 
-def test_ctrl_c_while_reading():
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_while_reading(stop):
     os.mkfifo("pipe")
     process = start("urls pipe 1", stderr=subprocess.PIPE)
     with Path("pipe").open("wb", buffering=0) as pipe:
         pipe.write(b"a b\n" * 1_000_000)  # returns only once most of it has been read
-        process.send_signal(signal.SIGINT)
+        process.send_signal(stop)
     _, stderr = process.communicate(timeout=60)
     assert_failed_cleanly(process.returncode, stderr, 130, "interrupted")
 
@@ -140,3 +167,32 @@ def test_output_goes_through_a_symbolic_link():
     run("urls links 1e-14 --output latest", check=True)
     assert Path("latest").is_symlink()
     assert Path("pagerank.output").read_bytes() == RANKED
+
+
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"])
+def test_a_log_behind_standard_output_is_added_to(name):
+    with Path("pagerank.output").open("ab") as log:
+        assert start(f"urls links 1e-14 -q --output {name}", stdout=log).wait(60) == 0
+    assert Path("pagerank.output").read_bytes() == b"earlier" + RANKED
+
+
+def test_a_private_output_is_private_all_along():
+    Path("pagerank.output").chmod(0o600)
+    with pagerank.replacing("pagerank.output") as file:
+        assert os.fstat(file.fileno()).st_mode & 0o777 == 0o600
+    assert Path("pagerank.output").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("redirection", ["2>&-", "2>/dev/full"])
+def test_ranks_without_a_stderr(redirection):
+    line = f'"$@" urls links 1e-14 --output /dev/stdout {redirection}'
+    done = subprocess.run(["sh", "-c", line, "sh", *COMMAND], capture_output=True)
+    assert (done.returncode, done.stdout) == (0, RANKED)
+
+
+@pytest.mark.parametrize("arguments", ["secret empty 1", "{} links 1", "urls links {}"])
+def test_no_message_shows_a_password(arguments):
+    url = "http://me:hunter2@a.test/"
+    Path("secret").write_text(url)
+    stderr = run(arguments.format(url)).stderr
+    assert b"me:***@a.test" in stderr and b"hunter2" not in stderr

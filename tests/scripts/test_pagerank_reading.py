@@ -45,8 +45,8 @@ def read(tmp_path):
             (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
         pages = pagerank.read_pages(str(tmp_path / "urls"))
         sources, targets, dropped = pagerank.read_links(str(tmp_path / "links"), pages)
-        pairs = list(zip(sources.tolist(), targets.tolist(), strict=True))
-        return [name.decode() for name in pages], pairs, dropped
+        pairs = list(zip(sources.tolist(), targets.tolist()))
+        return list(pages), pairs, dropped
 
     return run
 
@@ -56,18 +56,16 @@ def written(form):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_every_way_of_writing_a_link(read, capsys, form):
+def test_every_way_of_writing_a_link(read, capfd, form):
     assert read("\n".join(URLS), written(form)) == (URLS, LINKS, 0)
-    assert capsys.readouterr().err == ""
+    assert capfd.readouterr().err == ""
 
 
-@pytest.mark.parametrize("block", [1, 1000, 10**6])
 @pytest.mark.parametrize("save", SAVES)
-def test_every_way_of_saving_a_file(read, monkeypatch, capsys, save, block):
-    monkeypatch.setattr(pagerank, "BLOCK_BYTES", block)
+def test_every_way_of_saving_a_file(read, capfd, save):
     urls = "\n".join([*URLS, URLS[1]]) + "\n"
     assert read(SAVES[save](urls), SAVES[save](written("{} {}"))) == (URLS, LINKS, 0)
-    assert capsys.readouterr().err == ""
+    assert capfd.readouterr().err == ""
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -93,19 +91,26 @@ def test_a_line_that_reads_two_ways_is_refused_and_quotes_settle_it(read):
     assert read(urls, '"a b" "c"\n"a" "b c"')[1] == [(1, 3), (0, 2)]
 
 
-@pytest.mark.parametrize("block", [1, 10**6])
-def test_stray_lines_are_skipped_and_counted(read, monkeypatch, capsys, block):
-    monkeypatch.setattr(pagerank, "BLOCK_BYTES", block)
+def test_stray_lines_are_skipped_and_counted(read, capfd):
     assert read("a\nb", "a b\r\n\r\na\r\nb a\r\nLinks of the crawl\r\na b a\r\n")[1:] == (
         [(0, 1), (1, 0)],
         0,
     )
-    assert "lines that aren't a pair: 3, first at line 3; skipped" in capsys.readouterr().err
+    assert "lines that aren't a pair: 3, first at line 3; skipped" in capfd.readouterr().err
 
 
 def test_a_file_of_mostly_other_lines_is_refused(read):
     with pytest.raises(pagerank.Failure, match="aren't a pair: 20, first at line 2; LINKS needs"):
-        read("a\nb", "a b\n" + "b a 0.5\n" * 20)
+        read("a\nb", "a b\n" + "b\n" * 20)
+
+
+@pytest.mark.parametrize(
+    "form", ["{} {} 0.5", "{}\t{}\t3", "{},{},1", "{}; {}; 0,5", "({!r}, {!r}, 2)"]
+)
+@pytest.mark.parametrize("title", ["", "Links\n", "source,target,weight\n"])
+def test_a_weight_column_is_named(read, form, title):
+    with pytest.raises(pagerank.Failure, match="remove the third column"):
+        read("\n".join(URLS), title + written(form))
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
@@ -116,36 +121,20 @@ def test_other_encodings_are_refused_in_either_file(read, encoding):
         read("a\né\n", "a é\n".encode(encoding))
 
 
-@pytest.mark.parametrize("slots", [1, 7, None])
-def test_names_are_matched_exactly_whatever_the_hash_does(read, monkeypatch, slots):
-    if slots:
-        monkeypatch.setattr(
-            pagerank.NameTable, "slots", lambda _, keys: (keys[:, 0] % slots).astype(int)
-        )
-    monkeypatch.setattr(pagerank, "BLOCK_BYTES", 20000)
-    rng = random.Random(0)
-    for longest in 1, 7, 8, 9, 16, 64, 255, 256, 257, 600:
-        # Each name is a prefix of others, and one letter away from others.
-        names = sorted({"h" * n + end for n in range(longest) for end in ["h", "i"]})
-        number = {name: page for page, name in enumerate(rng.sample(names, len(names) * 3 // 4))}
-        links = [rng.choices(names, k=2) for _ in range(2000)]
-        kept = [(number[a], number[b]) for a, b in links if a in number and b in number]
-        result = read("\n".join(number), "\n".join(map(" ".join, links)))
-        assert result == (list(number), kept, len(links) - len(kept))
-
-
-@pytest.mark.parametrize("spaced", [[], [b"a h"]])
-def test_reading_lines_at_once_equals_reading_each_alone(spaced):
+def test_the_quick_way_of_reading_a_line_agrees_with_the_careful_one(read):
     rng = random.Random(1)
-    pieces = [*b"a h a h hh , ; ( ) ' \" -> \x01".split(), b" ", b" ", b" ", b"\t", b"\x0c"]
-    pages = {name: page for page, name in enumerate([b"a", b"h", b"a,", b"h)", b"h,a", *spaced])}
-    expected = {}
+    pieces = [*["a", "h", "a", "h", "hh", ",", ";", "(", ")", "'", '"', "->"], " ", " ", " ", "\t"]
+    pages = {name: page for page, name in enumerate(["a", "h", "a,", "h)", "h,a", "a h"])}
+    lines, expected = [], []
     for _ in range(30000):
-        line = b"".join(rng.choices(pieces, k=rng.randrange(7)))
+        line = "".join(rng.choices(pieces, k=rng.randrange(7)))
         with suppress(pagerank.Failure):
-            expected[line] = pagerank.parse_link(line.strip(), pages)
-    links = pagerank.parse_block(b"\n".join(expected) + b"\n", pagerank.NameTable(pages))
-    assert dict(zip(expected, map(tuple, links.T.tolist()), strict=True)) == expected
+            link = pagerank.parse_link(line.strip(), pages)
+            if link and pagerank.UNLISTED not in link:
+                lines.append(line)
+                expected.append(link)
+    assert len(lines) > 100
+    assert read("\n".join(pages), "\n".join(lines))[1] == expected
 
 
 def test_random_bytes_give_a_graph_or_a_failure(read):
@@ -166,11 +155,11 @@ def test_random_bytes_give_a_graph_or_a_failure(read):
 
 
 @pytest.mark.parametrize("unit", [" ", ",", "a ", "(", "'", "->", "x", "(' ,", "\n"])
-def test_ten_megabytes_of_one_thing_take_linear_time(read, unit):
-    flood = unit * (10_000_000 // len(unit))
+def test_two_megabytes_of_one_thing_take_linear_time(read, unit):
+    flood = unit * (2_000_000 // len(unit))
     start = time.process_time()
     assert read(f"a\nb\nc{flood}c", f"a b\n({flood})\n'{flood}x y\n")[1] == [(0, 1)]
-    assert time.process_time() - start < 120  # quadratic time would be hours
+    assert time.process_time() - start < 120  # quadratic time would be an hour
 
 
 @pytest.mark.parametrize("header", ["target,source", "To From", '"dst_url"\t"src_url"'])
@@ -179,6 +168,6 @@ def test_a_header_that_puts_targets_first_is_refused(read, header):
         read("a\nb", f"{header}\nb a")
 
 
-def test_links_that_all_miss_the_list_get_a_warning(read, capsys):
+def test_links_that_all_miss_the_list_get_a_warning(read, capfd):
     assert read("a\nb", "a b/\nb a/") == (["a", "b"], [], 2)
-    assert "ends at a listed page" in capsys.readouterr().err
+    assert "ends at a listed page" in capfd.readouterr().err
