@@ -7,40 +7,44 @@ crawler.output gets one URL a line, in crawl order, and links.output one `SOURCE
 
 from __future__ import annotations
 
-import argparse
-import codecs
-import gc
-import http.client
-import logging
-import os
-import re
-import socket
-import ssl
 import sys
-import tempfile
-import threading
-import time
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, field, replace
-from encodings.idna import nameprep
-from functools import cache, lru_cache
-from html.entities import html5 as ENTITIES
-from ipaddress import IPv6Address
-from itertools import chain, islice
-from pathlib import Path
-from typing import Any, NoReturn
-from urllib.parse import quote, unquote
 
-import requests
-import urllib3
-from bs4 import BeautifulSoup
-from bs4.dammit import EncodingDetector
-from requests.cookies import RequestsCookieJar, extract_cookies_to_jar, get_cookie_header
+NEEDS = "crawler.py needs Python 3.9, requests 2.31, urllib3 2.2 and beautifulsoup4 4.12, or newer"
+try:
+    import argparse
+    import fnmatch
+    import io
+    import logging
+    import os
+    import re
+    import signal
+    import threading
+    import time
+    import zlib
+    from collections import Counter, deque
+    from collections.abc import Callable, Iterable, Iterator
+    from concurrent.futures import Future, ThreadPoolExecutor
+    from contextlib import ExitStack, contextmanager, suppress
+    from dataclasses import dataclass, field
+    from functools import cache, lru_cache, partial
+    from html.entities import html5 as ENTITIES
+    from http.cookiejar import CookieJar
+    from itertools import chain
+    from pathlib import Path
+    from typing import Any, NamedTuple, NoReturn, TextIO
+    from urllib.parse import quote, unquote
+    from urllib.request import Request
 
-VERSION = "1.0.0"
+    import requests
+    import urllib3
+    from bs4 import BeautifulSoup, UnicodeDammit
+    from requests.adapters import HTTPAdapter
+except ImportError:
+    sys.exit(NEEDS)
+except KeyboardInterrupt:
+    sys.exit(130)
+
+VERSION = "2.0.0"
 ROBOT = "crawlrank"
 USER_AGENT = f"Mozilla/5.0 (compatible; {ROBOT}/{VERSION})"
 UMICH = ("eecs.umich.edu", "eecs.engin.umich.edu", "ece.engin.umich.edu", "cse.engin.umich.edu")
@@ -49,12 +53,18 @@ NOT_A_PAGE = re.compile(
     r"|jpe?g|png|gif|bmp|tiff?|svg|webp|avif|ico"  # images
     r"|mp[34]|m4[av]|mpe?g|mov|avi|wmv|flv|swf|webm|mkv|wav|og[gv]|flac"  # media
     r"|zip|tar|t?gz|bz2|xz|zst|7z|rar|jar|iso|dmg|exe|msi|deb|rpm"  # archives
-    r"|woff2?|ttf|otf|eot|css|m?js)$",  # fonts, styles and scripts
-    re.IGNORECASE,
+    r"|woff2?|ttf|otf|eot|css|m?js)$"  # fonts, styles and scripts
 )
-MAX_BODY, MAX_REDIRECTS, MAX_URL, MAX_ROBOTS = 16 * 2**20, 10, 2048, 512 * 2**10
-RETRY_PAUSES, MAX_RETRY_AFTER = (0.5, 1.0), 60  # seconds
-OUTAGE = 20  # this many unreachable URLs in a row end the crawl
+REDIRECTS = (301, 302, 303, 307, 308)
+TEMPORARY = frozenset([408, 429, *range(500, 600)])  # statuses that a later try may not get
+REFUSALS = (429, 503)  # those of them that ask us to leave the whole host alone for a while
+MAX_BODY = 16 * 2**20  # bytes
+MAX_ROBOTS = 512 * 2**10  # bytes
+MAX_URL = 2048  # characters
+MAX_REDIRECTS = 10
+MAX_WAIT = 60  # seconds for which a host may keep us waiting
+RETRY_PAUSES = (0.5, 2)  # seconds
+OUTAGE = 20  # failed URLs in a row, after which we check that the site is still there
 
 log = logging.getLogger("crawler")
 
@@ -63,44 +73,73 @@ class Failure(Exception):
     """The crawl can't go on. The message gives the cause and the way out."""
 
 
-@dataclass
-class Skip(Exception):
-    """Why a URL leads to no page."""
-
-    reason: str
-    advice: str = "check the URL"
-    unreachable: bool = False  # True when a later try might succeed
-    rest: float | None = None  # the seconds asked for, if the host says that it is busy
+class Skip(NamedTuple):
+    reason: str  # why a URL leads to no page, and what might help
+    temporary: bool = False
 
 
-@dataclass(frozen=True)
-class Visit:
-    """What came of one URL in the queue."""
+class Reply(NamedTuple):
+    url: str
+    status: int
+    headers: urllib3.HTTPHeaderDict
+    body: bytes | None  # None unless it was wanted
+    address: str | None = None  # the server's, where it is known
 
-    hops: list[str]  # that URL, then each one it redirected to
-    links: list[str]  # the page's links that are in scope
-    skip: Skip | None = None
+
+class Visit(NamedTuple):
+    hops: list[str]  # a URL from the queue, then each one that it redirected to
+    replies: list[Reply]  # of each hop that gave one
+    links: list[str]  # the page's links that are ours to crawl
+    skip: Skip | None
 
 
 # ---- The crawl ----
 
 
-def breadth_first(graph: Graph, limit: int, web: Web) -> Iterator[Visit]:
-    """Add pages to the graph, nearest the seeds first, yielding each visit in its turn."""
+def breadth_first(graph: Graph, limit: int, ahead: Lookahead) -> Iterator[Visit]:
+    """Add pages to the graph, nearest the seeds first, and yield each visit in its turn."""
     queue = deque(graph.seeds)
     visited = set(graph.seeds)
-    with closing(Lookahead(web, graph)) as ahead:
-        while queue and len(graph.pages) < limit:
-            ahead.next_turn(queue, limit - len(graph.pages))
-            url = queue.popleft()
-            if identity(url) in graph.names:  # another spelling of a listed page
-                continue
-            visit = ahead.result(url)
-            if graph.add(visit):
-                new = [link for link in visit.links if link not in visited]
-                visited.update(new)
-                queue.extend(new)
-            yield visit
+    while queue and len(graph.pages) < limit:
+        ahead.start_on(queue, limit - len(graph.pages), graph.names)
+        url = queue.popleft()
+        early = ahead.futures.popleft()
+        if identity(url) in graph.names:  # another spelling of a listed page
+            continue
+        visit = (early or ahead.start(url)).result()
+        if graph.add(visit):
+            new = [link for link in visit.links if link not in visited]
+            visited.update(new)
+            queue.extend(new)
+        yield visit
+
+
+def visit_page(web: Web, url: str) -> Visit:
+    """Fetch a URL's page, and find its links that are ours to crawl."""
+    visit = web.fetch_page(url)
+    if visit.skip:
+        return visit
+    page = visit.replies[-1]
+    links = find_links(page.url, page.headers.get("Refresh", ""), *read_tags(page))
+    return visit._replace(links=[link for link in links if not web.objection(link)])
+
+
+@dataclass
+class Lookahead:
+    """Visits the front of the queue early. Results wait for their turn, so timing can't matter."""
+
+    start: Callable[[str], Future[Visit]]
+    window: int  # how many URLs ahead
+    futures: deque[Future[Visit] | None] = field(default_factory=deque)  # in step with the queue
+    begun: set[str] = field(default_factory=set)  # identities
+
+    def start_on(self, queue: deque[str], wanted: int, listed: dict[str, str]) -> None:
+        """Start on the next `wanted` URLs. A second spelling waits, as it is seldom needed."""
+        for place in range(len(self.futures), min(len(queue), wanted, self.window)):
+            key = identity(queue[place])
+            is_new = key not in self.begun and key not in listed
+            self.futures.append(self.start(queue[place]) if is_new else None)
+            self.begun.add(key)
 
 
 @dataclass
@@ -114,131 +153,133 @@ class Graph:
 
     def add(self, visit: Visit) -> bool:
         """Record a visit, and tell whether it found a new page."""
-        url, keys = visit.hops[0], [identity(hop) for hop in visit.hops]
+        url = visit.hops[0]
+        keys = [identity(hop) for hop in visit.hops]
         if keys[-1] == keys[0]:  # a detour, as for a cookie, that other pages may take too
             keys = keys[:1]
-        name = next((self.names[key] for key in keys if key in self.names), url)
-        if name == url and visit.skip:
+        listed = [self.names[key] for key in keys if key in self.names]
+        if visit.skip and not listed:
             self.skipped[url] = visit.skip
             return False
         for key in keys:
-            self.names.setdefault(key, name)
-        if name == url:
+            self.names.setdefault(key, listed[0] if listed else url)
+        if not listed:
             self.pages[url] = visit.links
-        return name == url
+        return not listed
 
-    def links(self) -> Iterator[tuple[str, list[str]]]:
-        """Each page with its distinct targets, under their listed URLs or else as first queued."""
+    def links(self) -> Iterator[tuple[str, str]]:
+        """Each distinct link, under its target's listed URL or else as that was first queued."""
         names = dict(self.names)
-        queued = dict.fromkeys(chain(self.seeds, *self.pages.values()))
-        alive = (url for url in queued if url not in self.skipped or identity(url) in self.names)
-        name = {url: names.setdefault(identity(url), url) for url in alive}
+        name_of = {}
+        for url in dict.fromkeys(chain(self.seeds, *self.pages.values())):
+            if url not in self.skipped or identity(url) in self.names:
+                name_of[url] = names.setdefault(identity(url), url)
         for source, links in self.pages.items():
-            targets = dict.fromkeys(map(name.get, links))
-            yield source, [target for target in targets if target and target != source]
+            targets = dict.fromkeys(name_of[link] for link in links if link in name_of)
+            yield from ((source, target) for target in targets if target != source)
 
 
-class Lookahead:
-    """Threads that visit the front of the queue early, so that results are ready in their turn."""
+def until_outage(visits: Iterable[Visit], fetch: Callable[[str], Visit]) -> Iterator[Visit]:
+    """The visits, until URLs fail and the last page that answered now fails too."""
+    last_page = ""
+    failures = 0  # since that page
+    for visit in visits:
+        yield visit
+        if not visit.skip:
+            last_page = visit.hops[-1]
+            failures = 0
+        elif visit.skip.temporary and last_page:
+            failures += 1
+            if failures % OUTAGE == 0:
+                check_for_outage(fetch(last_page))
+    if failures:
+        check_for_outage(fetch(last_page))
 
-    def __init__(self, web: Web, graph: Graph) -> None:
-        self.web, self.graph, self.pool = web, graph, ThreadPoolExecutor(web.options.workers)
-        self.window = 32 * web.options.workers  # wide, so that one slow page idles no thread
-        self.futures: deque[Future[Visit] | None] = deque([None])  # in step with the queue
-        self.begun: set[str] = set()
 
-    def next_turn(self, queue: deque[str], wanted: int) -> None:
-        """Start on the next `wanted` URLs. A second spelling waits, as it is seldom needed."""
-        self.futures.popleft()
-        for url in islice(queue, len(self.futures), min(wanted, self.window)):
-            is_new = (key := identity(url)) not in self.begun and key not in self.graph.names
-            self.futures.append(self.pool.submit(self.web.visit, url) if is_new else None)
-            self.begun.add(key)
-
-    def result(self, url: str) -> Visit:
-        """The visit of the URL whose turn it is."""
-        return (self.futures[0] or self.pool.submit(self.web.visit, url)).result()
-
-    def close(self) -> None:
-        self.pool.shutdown(wait=False, cancel_futures=True)
+def check_for_outage(visit: Visit) -> None:
+    if visit.skip and visit.skip.temporary:
+        raise Failure(f"outage: {visit.hops[0]} stopped answering; try again later")
 
 
 # ---- URLs: spelling, identity and scope ----
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
-REFERENCE = re.compile(r"(?:([a-zA-Z][a-zA-Z0-9+.-]*):)?([^?#]*)(\?[^#]*)?")  # scheme, rest, query
-SPELLED = re.compile(r"(?:(https?)://([^/?]*))?([^?]*)(.*)")  # scheme, host:port, path, query
-AUTHORITY = re.compile(r"(?:\[(?P<ipv6>[\w:.]+)\]|(?P<name>[^:]{1,253}))(?::(?P<port>[0-9]*))?")
-HOST_NAME = re.compile(r"(?:[a-z0-9_~-]{1,63}(?:\.|\Z))+")
-ESCAPABLE = re.compile(r"%([0-9a-fA-F]{2})|[^\w.~!$&'()*,;=:@/?-]", re.ASCII)
-LINE_BREAK, UNPRINTABLE = re.compile(r"[\t\n\r]"), re.compile("[^!-~]+")
 ASCII = "".join(map(chr, range(128)))
+BLANKS = ASCII[:33]  # the control characters and the space
+REFERENCE = re.compile(r"(?:([a-zA-Z][a-zA-Z0-9+.-]*):)?([^?#]*)(\?[^#]*)?")  # scheme, path, query
+SPELLED = re.compile(r"(?:(https?)://([^/?]*))?([^?]*)(.*)")  # scheme, host, path, query
+HOST_NAME = re.compile(r"([a-z0-9_~-]{1,63}(\.|\Z))+|\[[0-9a-f:.]+\]")
+UNPRINTABLE = re.compile("[^!-~]+")
+ESCAPABLE = re.compile(r"%([0-9a-fA-F]{2})|[^\w.~!$&'()*+,;=:@/?-]", re.ASCII)
+
+
+class URL(NamedTuple):
+    scheme: str
+    host: str  # with its :port, if any
+    path: str
+    query: str  # with its ?, if any
 
 
 @lru_cache(2**12)
-def parts(url: str) -> tuple[str, ...]:
-    """The scheme, host:port, path and ?query of a spelled URL."""
-    return match.groups("") if (match := SPELLED.match(url)) else ()
+def split(url: str) -> URL:
+    """The parts of a URL that `resolve` has spelled."""
+    return URL(*SPELLED.findall(url)[0])
 
 
-def origin(url: str) -> str:
-    return "{}://{}".format(*parts(url))
-
-
-def path_and_query(url: str) -> str:
-    return "/" + "".join(parts(url)[2:]).removeprefix("/")
-
-
-def resolve(href: str, base: str = "") -> str | None:
-    """The http(s) URL that a browser makes of `href` on the page `base`, in our spelling."""
-    scheme, path, query = REFERENCE.findall(LINE_BREAK.sub("", href.strip(ASCII[:33])))[0]
-    base_scheme, host, base_path, base_query = parts(base)
-    scheme, path = scheme.lower() or base_scheme, path.replace("\\", "/")
+@lru_cache(2**15)
+def resolve(href: str, base: str = "", charset: str = "utf-8") -> str | None:
+    """The http(s) URL that a browser makes of `href`. urljoin would change `a//b` and `a?`."""
+    scheme, path, query = REFERENCE.findall(re.sub("[\t\n\r]", "", href.strip(BLANKS)))[0]
+    page = split(base)
+    scheme = scheme.lower() or page.scheme
     if scheme not in DEFAULT_PORTS:
         return None
-    if scheme != base_scheme or path.startswith("//"):
+    host = page.host
+    path = path.replace("\\", "/")
+    if scheme != page.scheme or path.startswith("//"):
         authority, slash, path = path.lstrip("/").partition("/")
-        host, path = spelled_host(authority.rpartition("@")[2], scheme), slash + path
+        host = spelled_host(authority, scheme)
+        path = slash + path
     elif not path:
-        path, query = base_path, query or base_query
+        path = page.path
+        query = query or page.query
     elif not path.startswith("/"):
-        path = f"{base_path.rpartition('/')[0]}/{path}"
-    rest = UNPRINTABLE.sub(lambda run: quote(run[0], errors="replace"), undotted(path) + query)
-    return f"{scheme}://{host}{rest}" if host else None
+        path = page.path.rpartition("/")[0] + "/" + path
+    return f"{scheme}://{host}{escaped(undotted(path))}{escaped(query, charset)}" if host else None
 
 
 @lru_cache(2**12)
 def spelled_host(authority: str, scheme: str) -> str:
     """`host:port` in lower-case ASCII and without a default port, or "" if it is malformed."""
-    with suppress(ValueError, OSError):
-        if match := AUTHORITY.fullmatch(authority):
-            port = int(match["port"] or DEFAULT_PORTS[scheme])
-            host = f"[{IPv6Address(match['ipv6'])}]" if match["ipv6"] else idna(match["name"])
-            if re.search(r"(^|\.)(\d+|0x[\da-f]*)\.?$", host):  # IPv4, in any of its notations
-                host = socket.inet_ntoa(socket.inet_aton(host.removesuffix(".")))
-            if port < 2**16 and (match["ipv6"] or HOST_NAME.fullmatch(host)):
-                return host if port == DEFAULT_PORTS[scheme] else f"{host}:{port}"
+    with suppress(ValueError):
+        url = urllib3.util.parse_url(f"http://{authority}")
+        if url.host and HOST_NAME.fullmatch(url.host):
+            is_default = url.port in (None, DEFAULT_PORTS[scheme])
+            return url.host if is_default else f"{url.host}:{url.port}"
     return ""
-
-
-def idna(name: str) -> str:
-    """A host name in ASCII. Python's own codec would make faß.de into fass.de, another site."""
-    name = re.sub("[^.ßς]+", lambda run: nameprep(run[0]), unquote(name).replace("。", "."))
-    labels = name.split(".")
-    return ".".join(x if x.isascii() else "xn--" + x.encode("punycode").decode() for x in labels)
 
 
 def undotted(path: str) -> str:
     """The path with its `.` and `..` segments carried out."""
-    kept: list[str] = []
+    kept = [""]
     dots = ""
     for segment in path.split("/")[1:]:
         dots = segment.lower().replace("%2e", ".")
-        if dots == "..":
-            del kept[-1:]
-        elif dots != ".":
+        if dots not in (".", ".."):
             kept.append(segment)
-    return "/".join(["", *kept]) + ("/" if dots in (".", "..") else "")
+        elif dots == ".." and len(kept) > 1:
+            kept.pop()
+    return "/".join(kept) + ("/" if dots in (".", "..") else "")
+
+
+def escaped(text: str, charset: str = "utf-8") -> str:
+    """The text with its spaces, control characters and non-ASCII percent-encoded."""
+    return UNPRINTABLE.sub(lambda run: quote(run[0], "", charset, "xmlcharrefreplace"), text)
+
+
+def from_header(value: str) -> str:
+    """Headers arrive decoded as Latin-1; escaping their bytes keeps a UTF-8 address whole."""
+    return quote(value, ASCII, "latin-1")
 
 
 def normal_escapes(text: str) -> str:
@@ -249,536 +290,496 @@ def normal_escapes(text: str) -> str:
 @lru_cache(2**14)
 def identity(url: str) -> str:
     """What a page's spellings share: all but the scheme, a last slash and the form of escapes."""
-    _, host, path, query = parts(url)
-    return host + normal_escapes(path.removesuffix("/") + query)
-
-
-def may_be_page(url: str) -> bool:
-    return len(url) <= MAX_URL and not NOT_A_PAGE.search(unquote(parts(url)[2]))
+    parts = split(url)
+    return parts.host + normal_escapes(parts.path.removesuffix("/") + parts.query)
 
 
 def is_under(url: str, domains: Iterable[str]) -> bool:
     """Whether the URL is in one of the domains, and on that domain's port if it names one."""
-    scheme, host, _, _ = parts(url)
-    name = re.sub(r":\d+$", "", host)
-    forms = (f".{name}", f".{host}", f".{host}:{DEFAULT_PORTS[scheme]}")
+    parts = split(url)
+    name = re.sub(r":\d+$", "", parts.host)
+    forms = (f".{name}", f".{parts.host}", f".{parts.host}:{DEFAULT_PORTS[parts.scheme]}")
     return any(form.endswith(f".{domain}") for domain in domains for form in forms)
 
 
-def default_domains(seed: str) -> tuple[str, ...]:
-    return UMICH if is_under(seed, UMICH) else (re.sub(r"^www\.(?=.*\.)", "", parts(seed)[1]),)
+def domains_of(seeds: list[str]) -> list[str]:
+    """The four EECS domains for a seed in one of them; for any other its host, less `www.`."""
+    domains: set[str] = set()
+    for seed in seeds:
+        host = re.sub(r"^www\.(?=.*\.)", "", split(seed).host)
+        domains.update(UMICH if is_under(seed, UMICH) else [host])
+    return sorted(domains)
 
 
-# ---- Pages: text and links ----
+def may_be_page(url: str) -> bool:
+    return len(url) <= MAX_URL and not NOT_A_PAGE.search(unquote(split(url).path).lower())
 
-# Browsers read some charsets as larger ones, lack Python's own, and know some more names.
-READ_AS = {"ascii": "cp1252", "iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030"}
-READ_AS |= {"shift_jis": "cp932", "euc_kr": "cp949", "punycode": "", "unicode-escape": ""}
-READ_AS |= {"windows-874": "cp874", "windows-31j": "cp932", "x-sjis": "cp932", "x-gbk": "gb18030"}
 
-# bs4 takes a hundred times as long over a page as this pattern, which finds the tags worth reading.
-# Each branch may end at the end of the page, so none backtracks and time is linear.
-NEXT_TAG = re.compile(
+def out_of_bounds(domains: list[str], excluded: list[re.Pattern[str]], url: str) -> Skip | None:
+    """Why the URL is not ours to crawl."""
+    if not is_under(url, domains):
+        wider = " --domain ".join([*domains, split(url).host])
+        return Skip(f"out of scope; to crawl it too, give --domain {wider}")
+    if not may_be_page(url):
+        return Skip("not a page's URL")
+    if any(pattern.search(url) for pattern in excluded):
+        return Skip("excluded by --exclude")
+    return None
+
+
+# ---- Links ----
+
+# bs4 takes many times as long over a page as this pattern, which picks out the tags worth reading.
+# Every branch may stop at the end of the page, so none backtracks and time is linear.
+MARKUP = re.compile(
     r"""
-      <!--(?:-?>|.*?(?:--!?>|\Z))                   # a comment
-    | <script[^<>]*>\s*<!--                         # an old script, which may write another
-      (?:[^<]+|<script.*?(?:</script|\Z)|<(?!/script))*
+      <!--(?:-?>|.*?(?:--!?>|\Z))                         # a comment
+    | <script[^<>]*>\s*<!--                               # a script in the old style,
+      (?:[^<]+|<script.*?(?:</script|\Z)|<(?!/script))*   #   which may write out another
     | <(script|style|title|textarea|template|iframe|noembed|noframes|xmp)(?=[\s/>])
-      (?![^<>]*/>).*?(?:</\1(?=[\s/>])|\Z)          # one whose content is not part of the page
-    | (<(?:a|area|base|frame|meta)(?=[\s/>])|</?[a-z])  # a tag that we want, or another,
-      ([^>=]*(?:=\s*(?:"[^"]*"?|'[^']*'?|[^\s>]*)[^>=]*)*)(>?)  # and its attributes
+      (?![^<>]*/>).*?(?:</\1(?=[\s/>])|\Z)                # an element that holds no links
+    | <(?:(a|area|base|frame|meta)(?=[\s/>])|[a-z])       # a tag worth reading, or any other,
+      ([^>=]*(?:=\s*(?:"[^"]*"?|'[^']*'?|[^\s>]*)[^>=]*)*)(>?)  # its attributes and its end
     """,
     re.VERBOSE | re.IGNORECASE | re.DOTALL | re.ASCII,
 )
-WANTED = re.compile(r"<(a|area|base|frame|meta)[\s/]", re.IGNORECASE | re.ASCII)
-SPACE = r"\t\n\f\r "
-NAME, EQUALS = rf"[^{SPACE}/>][^{SPACE}/>=]*", rf"[{SPACE}]*=[{SPACE}]*"
-KEY_VALUE = re.compile(rf"""({NAME})(?:{EQUALS}(?:"([^"]*)"?|'([^']*)'?|([^{SPACE}>]*)))?""")
-AMPERSAND = re.compile(r"&(?:#\d{99}|([a-zA-Z0-9]+[;=]?))")
-REFRESH = re.compile(r"""(?i)\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(["']?)(.*)""")
 CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
-HTML_TYPE = re.compile(r"\s*(text/html|application/xhtml\+xml)\s*([;,]|$)", re.IGNORECASE)
-HAS_PATH = re.compile(r"[^?#/.]*[/.]")
+REFRESH = re.compile(r"""\s*[\d.]+[\s;,]+(?:url\s*=\s*)?("[^"]*|'[^']*|.*)""", re.IGNORECASE)
 
-tags_read: dict[str, tuple[str, str | None]] = {}  # most of a page's tags are on its neighbours too
-
-
-def is_html(content_type: str) -> bool:
-    return bool(HTML_TYPE.match(content_type))
+Tag = tuple[str, dict[str, Any]]  # a name and its attributes
+known_tags: dict[str, Tag] = {}  # by their text; most of a page's are on its neighbours too
 
 
-def decode(body: bytes, content_type: str) -> str:
-    """A page's text, in the charset of its BOM, else its header, else its <meta>, else UTF-8."""
-    if "xhtml" in content_type.lower():  # read as HTML, an empty <script/> would never end
-        body = re.sub(rb"<(script|textarea|iframe)\b[^<>]*(?<=/)>", b"", body)
-    body, bom = EncodingDetector.strip_byte_order_mark(body)
-    for label in [bom] if bom else declared_charsets(body, content_type):
-        with suppress(LookupError, ValueError):
-            charset = codecs.lookup(READ_AS.get(label.lower(), label)).name
-            return body.decode(READ_AS.get(charset, charset), "replace")
-    return body.decode("utf-8", "replace")
+def read_tags(page: Reply) -> tuple[list[Tag], str]:
+    """A page's distinct link tags in document order, and its charset."""
+    declared = CHARSET.findall(page.headers.get("Content-Type", ""))
+    decoded = UnicodeDammit(page.body or b"", user_encodings=[*declared, "utf-8"], is_html=True)
+    found = MARKUP.findall(decoded.unicode_markup or "")
+    texts = [f"<{name}{attributes}>" for _, name, attributes, end in found if name and end]
+    tags: dict[str, Any] = {text: known_tags.get(text) for text in texts}
+    new = [text for text in tags if not tags[text]]
+    tags.update(zip(new, parsed_tags(new)))
+    if len(known_tags) > 2**16:
+        known_tags.clear()
+    known_tags.update(tags)
+    return list(tags.values()), decoded.original_encoding or "utf-8"
 
 
-def declared_charsets(body: bytes, content_type: str) -> Iterator[str]:
-    yield from CHARSET.findall(content_type)[:1]
-    head = re.sub(rb"(?s)<!--.*?-->", b"", body[:4096])
-    meta = EncodingDetector.find_declared_encoding(head, True, True)
-    if meta and not re.match("utf-?(16|32)", meta):  # or it couldn't have been read as ASCII
-        yield meta
+def parsed_tags(texts: list[str]) -> list[Tag]:
+    """One tag for each text. bs4 reads them together, since starting it is slow."""
+    markup = re.sub(r"&(#\w{1,8}\b|\w+;|)", entity_or_text, "</a>".join(texts))
+    elements = BeautifulSoup(markup, "html.parser", on_duplicate_attribute="ignore").find_all()
+    if len(texts) > 1 and len(elements) != len(texts):  # a garbled one upset its neighbours
+        return [parsed_tags([text])[0] for text in texts]
+    return [(element.name, element.attrs) for element in elements] or [("", {})]
 
 
-def find_links(html: str, url: str) -> list[str]:
-    """The distinct URLs that a page links to, in document order."""
-    bases, hrefs = list[str](), list[str]()
-    tags = (start + rest for _, start, rest, end in NEXT_TAG.findall(html) if end)
-    for name, href in read_tags(list(filter(WANTED.match, tags))):
-        if href is not None:
-            (bases if name == "base" else hrefs).append(href)
-    return resolve_all(hrefs, (bases and resolve(bases[0], url)) or url)
+def entity_or_text(match: re.Match[str]) -> str:
+    """To a browser `&copy;` in a link is an entity and `&copy=2` is text. bs4 has to be told."""
+    return match[0] if match[1] in ENTITIES or match[1].startswith("#") else f"&amp;{match[1]}"
 
 
-def read_tags(tags: list[str]) -> list[tuple[str, str | None]]:
-    """Each tag's name and where it points. bs4 reads those that it hasn't read before."""
-    known = {tag: tags_read.get(tag) for tag in tags if tag}
-    if new := [tag for tag in known if not known[tag]]:
-        markup = "".join(map(tidied, new))
-        soup = BeautifulSoup(markup, "html.parser", on_duplicate_attribute="ignore")
-        known.update(zip(new, map(name_and_target, soup.contents)))
-        if len(tags_read) > 2**16:
-            tags_read.clear()
-        tags_read.update({tag: read for tag in new if len(tag) < 300 and (read := known[tag])})
-    return list(filter(None, map(known.get, tags)))
-
-
-def tidied(tag: str) -> str:
-    """The tag in a plain form, since html.parser reads stray markup unlike a browser."""
-    name: str = re.findall("[a-z]+", tag[:10].lower())[0]
-    tidy = "<" + name
-    for key, *quotings in KEY_VALUE.findall(tag, 1 + len(name)):
-        if key.lower() in ("href", "src", "http-equiv", "content"):
-            value = "".join(quotings)
-            # In an attribute, `&copy;` is an entity but `&copy=2` is text.
-            value = AMPERSAND.sub(lambda m: m[0] if m[1] in ENTITIES else "&amp;" + m[0][1:], value)
-            tidy += ' {}="{}"'.format(key, value.replace('"', "&quot;").replace("\0", "\ufffd"))
-    return tidy + "/>"
-
-
-def name_and_target(tag: Any) -> tuple[str, str | None]:
-    if tag.name == "meta":
-        refreshes = tag.get("http-equiv", "").lower() == "refresh"
-        return tag.name, refresh_target(tag.get("content", "")) if refreshes else None
-    return tag.name, tag.get("src" if tag.name == "frame" else "href")
+def href_of(name: str, attributes: dict[str, Any]) -> str | None:
+    """Where a tag points, if it is a link."""
+    if name in ("a", "area"):
+        return attributes.get("href")
+    if name == "meta" and attributes.get("http-equiv", "").lower() == "refresh":
+        return refresh_target(attributes.get("content", ""))
+    return attributes.get("src") if name == "frame" else None
 
 
 def refresh_target(content: str) -> str | None:
-    """The URL in a meta refresh's content, such as `5; url='next.html'`."""
+    """The URL in a Refresh, such as `5; url='next.html'`."""
     match = REFRESH.match(content)
-    return match and ((match[2].partition(match[1])[0] if match[1] else match[2]) or None)
+    return match[1].lstrip("\"'") if match and match[1] else None
 
 
-def resolve_all(hrefs: Iterable[str], base: str) -> list[str]:
-    """The distinct URLs of these hrefs that may be pages, in order."""
-    scheme, host, path, _ = parts(base)
-    folder = f"{scheme}://{host}{path.rpartition('/')[0]}/" if host else ""
-    # An href with a path means the same all over its folder, so neighbours share the answer.
-    distinct = dict.fromkeys(href[: href.find("#") + 1] or href for href in hrefs)
-    short = (href for href in distinct if len(href) <= 2 * MAX_URL)
-    links = (page_link(href, folder if HAS_PATH.match(href) else base) for href in short)
-    return list(filter(None, dict.fromkeys(links)))
+def base_of(tags: list[Tag], url: str) -> str:
+    """What a page's links are relative to: its first <base href>, or else its own URL."""
+    for name, attributes in tags:
+        if name == "base" and "href" in attributes:
+            return resolve(attributes["href"], url) or url
+    return url
 
 
-@lru_cache(2**14)
-def page_link(href: str, base: str) -> str | None:
-    url = resolve(href, base)
-    return sys.intern(url) if url and may_be_page(url) else None
+def find_links(url: str, refresh: str, tags: list[Tag], charset: str) -> list[str]:
+    """The distinct URLs that a page's Refresh header and its tags link to, in that order."""
+    base = base_of(tags, url)
+    hrefs = [refresh_target(from_header(refresh))]
+    hrefs += [href_of(name, attributes) for name, attributes in tags]
+    links = dict.fromkeys(link_to(href, base, charset) for href in hrefs if href is not None)
+    return [link for link in links if link]
+
+
+def link_to(href: str, base: str, charset: str) -> str | None:
+    """An href's URL. The question is cut to what matters, so that `resolve` often knows it."""
+    href = href.partition("#")[0]
+    if "." in href.partition("?")[0]:
+        base = resolve(".", base) or ""  # a path means the same all over its folder
+    return resolve(href, base, "utf-8" if charset.startswith("utf") else charset)
 
 
 # ---- robots.txt (RFC 9309) ----
 
 
-@dataclass(frozen=True)
-class Robots:
-    """The rules that one robots.txt has for us."""
-
-    rules: tuple[tuple[bool, list[str]], ...] = ()  # (allow, pattern split at *), best first
-    delay: float = 0
+class Robots(NamedTuple):
+    rules: list[tuple[int, bool, re.Pattern[str]]]  # a rule's length, if it allows, and its paths
+    delays: list[float]  # the first is ours; a later one was meant for a robot named after us
 
     def allows(self, url: str) -> bool:
-        path = normal_escapes(path_and_query(url)).replace("*", "%2A").replace("$", "%24") + "$"
-        verdicts = (allow for allow, pieces in self.rules if fits(pieces, path))
-        return path == "/robots.txt$" or next(verdicts, True)
-
-
-def fits(pieces: list[str], path: str) -> bool:
-    """Whether the path starts with the first piece, and then holds the others in order."""
-    if not path.startswith(pieces[0]):
-        return False
-    position = 0
-    for piece in pieces:
-        if (position := path.find(piece, position)) < 0:
-            return False
-        position += len(piece)
-    return True
+        """The longest rule that fits decides, and in a tie Allow does."""
+        path = normal_escapes((split(url).path or "/") + split(url).query)
+        path = path.replace("*", "%2A").replace("$", "%24") + "$"  # for a rule's last $ to find
+        fitting = [(length, allow) for length, allow, paths in self.rules if paths.match(path)]
+        _, allowed = max(fitting, default=(0, True))
+        return allowed or path == "/robots.txt$"
 
 
 def parse_robots(body: bytes, robot: str = ROBOT) -> Robots:
     """The rules of every group that names the robot, or else of every group for `*`."""
-    groups: dict[str, list[tuple[str, str]]] = {}
-    agents: set[str] = set()
+    groups: dict[str, Robots] = {}
+    agents: set[str] = set()  # of the group being read
     in_rules = False
-    for line in body[:MAX_ROBOTS].removeprefix(codecs.BOM_UTF8).splitlines():
+    for line in body[:MAX_ROBOTS].removeprefix(b"\xef\xbb\xbf").splitlines():
         text = quote(line.partition(b"#")[0], safe=ASCII)
-        key, _, value = (part.strip() for part in text.partition(":"))
-        if (key := key.lower()) == "user-agent":
-            agents, in_rules = set() if in_rules else agents, False
-            if (agent := re.findall(r"\*(?!\S)|[a-z_-]*", value.lower())[0]) in (robot, "*"):
+        key, _, value = map(str.strip, text.partition(":"))
+        if key.lower() == "user-agent":
+            if in_rules:
+                agents.clear()
+            in_rules = False
+            agent = re.findall(r"\*(?!\S)|[a-z_-]*", value.lower())[0]
+            if agent in (robot, "*"):
                 agents.add(agent)
-                groups.setdefault(agent, [])
-        elif key in ("allow", "disallow", "crawl-delay"):
-            in_rules |= key != "crawl-delay"
+                groups.setdefault(agent, Robots([], []))
+        elif key.lower() in ("allow", "disallow"):
+            in_rules = True
+            rule = re.sub(r"\$(?=.)", "%24", normal_escapes(value))
+            for agent in agents if rule else []:
+                paths = re.compile(fnmatch.translate(rule.replace("?", "[?]") + "*"))
+                groups[agent].rules.append((len(rule), key.lower() == "allow", paths))
+        elif key.lower() == "crawl-delay" and re.fullmatch(r"\d+(\.\d*)?|\.\d+", value):
             for agent in agents:
-                groups[agent].append((key, normal_escapes(value)))
-    ours = groups.get(robot, groups.get("*", []))
-    delays = [v for k, v in ours if k == "crawl-delay" and re.fullmatch(r"\d{0,6}\.?\d{1,3}", v)]
-    ranked = sorted({(len(v), k == "allow", v) for k, v in ours if k != "crawl-delay" and v})
-    rules = ((allow, re.split(r"\*+", re.sub(r"\$(?=.)", "%24", v))) for _, allow, v in ranked)
-    return Robots(tuple(rules)[::-1], max(map(float, delays), default=0))
+                groups[agent].delays.append(float(value))
+    return groups.get(robot) or groups.get("*") or Robots([], [])
 
 
 # ---- HTTP ----
 
-ACCEPT = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8", "Accept-Encoding": "gzip, deflate"}
-ONE_TRY = dict.fromkeys(["retries", "redirect", "assert_same_host", "preload_content"], False)
-REDIRECTS = (301, 302, 303, 307, 308)
-IGNORE_ROBOTS = "if the site is yours, use --ignore-robots"
+ACCEPT = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8", "Accept-Encoding": "gzip"}
+HTML_TYPE = re.compile(r"\s*(text/html|application/xhtml\+xml)\s*([;,]|$)", re.IGNORECASE)
+HTML_START = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|!--|[a-z][a-z1-6]*[\s>])", re.I)
+STRAY_PERCENT = re.compile("%(?![0-9a-fA-F]{2})")
+CA_FILE = (
+    os.getenv("REQUESTS_CA_BUNDLE") or os.getenv("CURL_CA_BUNDLE") or os.getenv("SSL_CERT_FILE")
+)
 
-
-class TimedResponse(http.client.HTTPResponse):
-    """A reply that must arrive whole within the timeout, which requests applies to each read."""
-
-    def __init__(self, sock: Any, *args: Any, **kwargs: Any) -> None:
-        super().__init__(sock, *args, **kwargs)
-        end, read = time.monotonic() + sock.gettimeout(), self.fp.raw.readinto
-
-        def read_in_time(buffer: Any) -> int | None:
-            if (left := end - time.monotonic()) <= 0:
-                raise socket.timeout
-            sock.settimeout(left)
-            return read(buffer)
-
-        vars(self.fp.raw)["readinto"] = read_in_time
-
-    def _read_status(self) -> tuple[str, int, str]:
-        """http.client waits for the real reply after a 100, but not after 103 Early Hints."""
-        version, status, reason = super()._read_status()  # type: ignore[misc]
-        return version, 100 if status < 200 else status, reason
-
-
-@dataclass(frozen=True)
-class Reply:
-    status: int
-    headers: Mapping[str, str]
-    body: bytes | None  # None unless it was wanted
+proxies_for = cache(requests.utils.get_environ_proxies)  # looking them up is slow
+Wanted = Callable[[int, str], bool]  # whether to download the body, by its status and type
 
 
 @dataclass
 class Host:
-    """One host's pace, shared by the threads."""
+    """What the threads know of one host. Times are those of time.monotonic()."""
 
-    delay: float = 0  # between the starts of two requests
+    delay: float  # between the starts of two requests
     ready: float = 0  # when the next one may start
+    refusing_since: float | None = None
+    given_up: Skip | None = None
+    robots: dict[str, Robots] = field(default_factory=dict)  # by scheme
     turn: threading.RLock = field(default_factory=threading.RLock)
+    reading_robots: threading.Lock = field(default_factory=threading.Lock)
 
     def wait(self) -> None:
         with self.turn:
-            while (left := self.ready - time.monotonic()) > 0:
-                time.sleep(left)
+            while time.monotonic() < self.ready:
+                time.sleep(max(self.ready - time.monotonic(), 0))
             self.rest(self.delay)
 
     def rest(self, seconds: float) -> None:
         self.ready = max(self.ready, time.monotonic() + seconds)
 
+    def slow_down(self, name: str, delay: float) -> None:
+        if delay > MAX_WAIT:
+            self.given_up = Skip(f"{name} has a Crawl-delay of {delay:g} s; --delay overrides it")
+        elif delay > self.delay:
+            log.info(f"{name}: slow, for its Crawl-delay of {delay:g} s; --delay overrides it")
+            self.delay = delay
+            self.rest(delay)
 
+    def refused(self) -> None:
+        self.refusing_since = self.refusing_since or time.monotonic()
+        if time.monotonic() - self.refusing_since >= MAX_WAIT:
+            self.given_up = Skip("the host keeps refusing; try again later", temporary=True)
+
+
+@dataclass
 class Web:
     """Fetches pages politely, from any number of threads."""
 
-    def __init__(self, seeds: list[str], options: argparse.Namespace) -> None:
-        self.options = options
-        self.domains = sorted(set(options.domain or chain(*map(default_domains, seeds))))
-        self.pools = lru_cache(32)(self.connections)
-        self.hosts = defaultdict[str, Host](lambda: Host(options.delay or 0))
-        self.robots = cache(self.read_robots)
-        self.robots_locks = defaultdict[str, threading.Lock](threading.Lock)
-        self.wanted = lru_cache(2**16)(lambda url: not self.objection(url))
+    options: argparse.Namespace
+    objection: Callable[[str], Skip | None]  # why a URL is not ours to crawl
+    request: Callable[[str, dict[str, str], Wanted], Reply | Skip]
+    hosts: dict[str, Host] = field(default_factory=dict)
 
-    def in_scope(self, url: str) -> bool:
-        return is_under(url, self.domains)
+    def host_of(self, url: str) -> Host:
+        return self.hosts.setdefault(split(url).host, Host(self.options.delay or 0))
 
-    def scope_advice(self, url: str) -> str:
-        return " --domain ".join(["to crawl it too, give", *self.domains, parts(url)[1]])
+    def fetch_page(self, url: str) -> Visit:
+        """Follow a URL to its page, which is then the last reply."""
+        visit = self.follow(url, lambda hop: self.objection(hop) or self.ban(hop), may_be_html)
+        return visit._replace(skip=visit.skip or why_no_page(visit.replies[-1]))
 
-    def objection(self, url: str) -> Skip | None:
-        """Why the URL is not ours to crawl."""
-        if not self.in_scope(url):
-            return Skip("out of scope", self.scope_advice(url))
-        if any(pattern.search(url) for pattern in self.options.exclude):
-            return Skip("excluded", "narrow --exclude")
-        return None if may_be_page(url) else Skip("not a page's URL")
+    def follow(self, url: str, objection: Callable[[str], Skip | None], wanted: Wanted) -> Visit:
+        """Follow a URL's redirects to a 2xx reply, checking each hop before it is requested."""
+        hops = [url]
+        replies: list[Reply] = []
+        while len(replies) <= MAX_REDIRECTS:
+            headers = {"User-Agent": self.options.user_agent, **ACCEPT, **cookies(url, replies)}
+            reply = objection(url) or self.get(url, headers, wanted)
+            if isinstance(reply, Skip):
+                return Visit(hops, replies, [], reply)
+            replies.append(reply)
+            location = reply.headers.get("Location") if reply.status in REDIRECTS else None
+            target = location and resolve(from_header(location), url)
+            if not target:
+                return Visit(hops, replies, [], why_failed(reply.status))
+            hops.append(target)
+            url = target
+        return Visit(hops, replies, [], Skip("too many redirects"))
 
-    def visit(self, url: str) -> Visit:
-        """Follow a URL to its page, checking each hop before it is requested."""
-        hops, cookies = [url], RequestsCookieJar()
-        try:
-            while True:
-                if skip := self.objection(url) or self.ban(url):
-                    raise replace(skip)
-                reply = self.get(url, cookies)
-                if not (url := redirect_target(reply, url)):
-                    break
-                if len(hops) > MAX_REDIRECTS:
-                    raise Skip("too many redirects")
-                hops.append(url)
-            if reply.status in (401, 403):
-                raise Skip(f"HTTP {reply.status}", "the site refuses us; try another --user-agent")
-            if reply.body is None:
-                raise Skip("not HTML" if reply.status == 200 else f"HTTP {reply.status}")
-        except Skip as skip:
-            return Visit(hops, [], replace(skip))  # a copy, as the traceback would keep the reply
-        return Visit(hops, self.links(reply.body, reply.headers["content-type"], hops[-1]))
-
-    def links(self, body: bytes, content_type: str, url: str) -> list[str]:
-        return list(filter(self.wanted, find_links(decode(body, content_type), url)))
+    def get(self, url: str, headers: dict[str, str], wanted: Wanted) -> Reply | Skip:
+        """A URL's reply, at its host's pace. A temporary failure is tried again."""
+        host = self.host_of(url)
+        with ExitStack() as held:
+            for pause in (0, *RETRY_PAUSES):
+                if host.given_up:
+                    return host.given_up
+                time.sleep(pause)
+                host.wait()
+                reply = self.request(url, headers, wanted)
+                if isinstance(reply, Skip):
+                    if not reply.temporary:
+                        break
+                elif reply.status in REFUSALS:
+                    host.refused()
+                    host.rest(0 if host.given_up else retry_after(reply))
+                    held.enter_context(host.turn)  # the host's other URLs wait behind this one
+                elif reply.status not in TEMPORARY:
+                    host.refusing_since = None
+                    return unpacked(reply)
+        return reply
 
     def ban(self, url: str) -> Skip | None:
-        """Why robots.txt keeps us from the URL."""
+        """Why robots.txt keeps us from the URL. If it can't be read, the next URL tries again."""
         if self.options.ignore_robots:
             return None
-        with self.robots_locks[origin(url)]:
-            robots = self.robots(f"{origin(url)}/robots.txt")
-        if isinstance(robots, Skip):
-            return replace(robots, reason=f"can't read robots.txt ({robots.reason})")
-        return None if robots.allows(url) else Skip("disallowed by robots.txt", IGNORE_ROBOTS)
-
-    def read_robots(self, url: str) -> Robots | Skip:
-        """A site's rules, which are empty if it has no robots.txt, or why they can't be known."""
-        host, cookies = parts(url)[1], RequestsCookieJar()
-        for _ in range(1 + MAX_REDIRECTS):
-            try:
-                reply = self.get(url, cookies, any_type=True)
-            except Skip as skip:
-                return replace(skip, advice=IGNORE_ROBOTS) if "HTTP" in skip.reason else skip
-            if not (url := redirect_target(reply, url)) or not self.in_scope(url):
-                break
-        if url.endswith("/robots.txt") and not self.in_scope(url):
-            return Skip("it redirects out of scope", self.scope_advice(url))
-        if reply.status >= 500:
-            return Skip(f"HTTP {reply.status}", IGNORE_ROBOTS)
-        robots, pace = parse_robots(reply.body or b""), self.hosts[host]
-        if self.options.delay is None and robots.delay > pace.delay:
-            pace.delay = robots.delay
-            pace.rest(robots.delay)
-            log.info(f"{host}: slow, for its Crawl-delay of {pace.delay:g} s; --delay overrides it")
-        return robots
-
-    def get(self, url: str, cookies: RequestsCookieJar, any_type: bool = False) -> Reply:
-        """One URL's reply, at its host's pace and with retries."""
-        host, pauses = self.hosts[parts(url)[1]], iter(RETRY_PAUSES)
-        with ExitStack() as held:
-            while True:
-                host.wait()
-                try:
-                    return unless_busy(self.request(url, cookies, any_type))
-                except Skip as skip:
-                    pause = next(pauses, 0)
-                    if skip.rest is not None:  # the whole host rests, and then this URL goes first
-                        host.rest(max(pause, min(skip.rest, MAX_RETRY_AFTER)))
-                        held.enter_context(host.turn)
-                    if not (skip.unreachable and pause):
-                        raise
-                    time.sleep(pause if skip.rest is None else 0)
-
-    def request(self, url: str, cookies: RequestsCookieJar, any_type: bool) -> Reply:
-        """One try. The body is downloaded only if it is a page's, or if `any_type`."""
-        sent = {"User-Agent": self.options.user_agent, **ACCEPT}
-        if cookies and (cookie := get_cookie_header(cookies, prepared(url))):
-            sent["Cookie"] = cookie
-        # A stray % would make urllib3 escape the URL's real escapes again.
-        target = re.sub("%(?![0-9a-fA-F]{2})", "%25", path_and_query(url))
-        try:
-            pool, timeout = self.pools(origin(url)), urllib3.Timeout(total=self.options.timeout)
-            target = origin(url) + target if pool.proxy and url.startswith("http:") else target
-            with pool.urlopen("GET", target, None, sent, timeout=timeout, **ONE_TRY) as response:
-                status, headers, body = response.status, response.headers, None
-                if status == 200 and (any_type or is_html(headers.get("content-type", ""))):
-                    body = response.read(MAX_BODY + 1)
-                elif response.length_remaining in range(2048):  # cheaper than reconnecting
-                    response.drain_conn()
-        except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
-            raise skip_for(error) from None
-        if status in REDIRECTS:
-            extract_cookies_to_jar(cookies, prepared(url), response)
-        if body and len(body) > MAX_BODY:
-            raise Skip("body over 16 MiB")
-        return Reply(status, headers, body)
-
-    def connections(self, site: str) -> Any:
-        """requests' connection pool for a site, with the proxy and CA that the environment names.
-
-        A Session would look those up for every request, send .netrc, and share cookies.
-        """
-        env = requests.Session().merge_environment_settings(site, {}, True, True, None)
-        ca = (os.environ.get("SSL_CERT_FILE") or True) if env["verify"] is True else env["verify"]
-        adapter: Any = requests.adapters.HTTPAdapter(pool_maxsize=self.options.workers)
-        pool = adapter.get_connection_with_tls_context(prepared(site), ca, env["proxies"])
-        adapter.cert_verify(pool, site, ca, None)
-        pool.ConnectionCls = type("Timed", (pool.ConnectionCls,), {"response_class": TimedResponse})
-        return pool
+        host = self.host_of(url)
+        scheme, name, _, _ = split(url)
+        with host.reading_robots:
+            if scheme not in host.robots:
+                visit = self.follow(f"{scheme}://{name}/robots.txt", lambda _: None, is_success)
+                if visit.skip and (visit.skip.temporary or not visit.replies):
+                    host.refused()
+                    reason = visit.skip.reason
+                    return Skip(f"can't read robots.txt (see --ignore-robots): {reason}", True)
+                host.robots[scheme] = parse_robots(visit.replies[-1].body or b"")
+                if self.options.delay is None and host.robots[scheme].delays:
+                    host.slow_down(name, host.robots[scheme].delays[0])
+        if not host.robots[scheme].allows(url):
+            return Skip("disallowed by robots.txt; if the site is yours, use --ignore-robots")
+        return None
 
 
-def prepared(url: str) -> requests.PreparedRequest:
-    request = requests.PreparedRequest()
-    request.url, request.headers = url, requests.structures.CaseInsensitiveDict()
-    return request
+def is_success(status: int, content_type: str) -> bool:
+    return 200 <= status < 300
 
 
-def unless_busy(reply: Reply) -> Reply:
-    """The reply, unless its status says to try again."""
-    if reply.status not in (429, 502, 503, 504):
-        return reply
-    rest = retry_after(reply.headers.get("retry-after", "")) if reply.status in (429, 503) else None
-    raise Skip(f"HTTP {reply.status}", "try again later, or with --delay", True, rest)
+def may_be_html(status: int, content_type: str) -> bool:
+    return status == 200 and (not content_type or bool(HTML_TYPE.match(content_type)))
 
 
-def redirect_target(reply: Reply, url: str) -> str:
-    location = reply.headers.get("location") if reply.status in REDIRECTS else None
-    return (location and resolve_header(location, url)) or ""
+def why_failed(status: int) -> Skip | None:
+    if status in (401, 403):
+        return Skip(f"HTTP {status}; the site may want another --user-agent")
+    return None if 200 <= status < 300 else Skip(f"HTTP {status}", status in TEMPORARY)
 
 
-def resolve_header(value: str, base: str) -> str | None:
-    """Headers arrive decoded as Latin-1; escaping their bytes keeps a UTF-8 address whole."""
-    return resolve(quote(value, ASCII, "latin-1"), base)
+def why_no_page(reply: Reply) -> Skip | None:
+    if reply.body is None:
+        return Skip("not HTML" if reply.status == 200 else f"HTTP {reply.status}")
+    if not reply.headers.get("Content-Type") and not HTML_START.match(reply.body):
+        return Skip("no readable Content-Type, and no HTML at the start")
+    return None
 
 
-def retry_after(header: str) -> float:
-    """The seconds that a Retry-After header asks for, as a number or as a date."""
+def unpacked(reply: Reply) -> Reply | Skip:
+    """The reply with its body decompressed."""
+    body = reply.body
+    coding = reply.headers.get("Content-Encoding", "").strip().lower()
+    if body and coding in ("gzip", "x-gzip", "deflate", "br", "zstd"):
+        inflater = zlib.decompressobj(wbits=47)  # with gzip's header or zlib's
+        with suppress(zlib.error):
+            body = inflater.decompress(body, MAX_BODY + 1)
+        if not inflater.eof and len(body) <= MAX_BODY:
+            return Skip(f"can't undo its compression ({coding})")
+    return Skip("body over 16 MiB") if body and len(body) > MAX_BODY else reply._replace(body=body)
+
+
+def cookies(url: str, replies: list[Reply]) -> dict[str, str]:
+    """A Cookie header, if the redirects that led to the URL have set any for it."""
+    jar: Any = CookieJar()
+    for reply in replies:
+        jar.extract_cookies(urllib3.HTTPResponse(headers=reply.headers), Request(reply.url))
+    request = Request(url)
+    jar.add_cookie_header(request)
+    return request.unredirected_hdrs
+
+
+def retry_after(reply: Reply) -> float:
+    """The seconds for which a refusal asks us to wait, up to MAX_WAIT. A wait is announced."""
     with suppress(urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
-        return urllib3.Retry().parse_retry_after(header)
+        asked = urllib3.Retry().parse_retry_after(reply.headers.get("Retry-After", ""))
+        log.info(f"{reply.url}: HTTP {reply.status}; waiting {min(asked, MAX_WAIT):.0f} s")
+        return min(asked, MAX_WAIT)
     return 0
 
 
-def skip_for(error: BaseException) -> Skip:
-    """The cause under all the layers that requests and urllib3 wrap it in."""
-    if isinstance(error, urllib3.exceptions.DecodeError):
-        return Skip("damaged compression")
-    while error.__context__ and not isinstance(error, (socket.timeout, ssl.SSLError)):
+def request(
+    adapter: HTTPAdapter, timeout: float, url: str, headers: dict[str, str], wanted: Wanted
+) -> Reply | Skip:
+    """One request. Unlike a Session, an adapter sends no .netrc and keeps no cookies."""
+    proxies = proxies_for(f"{split(url).scheme}://{split(url).host}")
+    try:
+        prepared = requests.Request("GET", STRAY_PERCENT.sub("%25", url), headers).prepare()
+        with adapter.send(prepared, True, timeout, CA_FILE or True, None, proxies) as response:
+            reply = Reply(url, response.status_code, response.raw.headers, None)
+            if not wanted(reply.status, reply.headers.get("Content-Type", "")):
+                return reply
+            if "Content-Type" not in reply.headers and "Connection" not in headers:
+                # Python drops all headers below a malformed one. Only a close ends such a body.
+                return request(adapter, timeout, url, headers | {"Connection": "close"}, wanted)
+            return reply._replace(body=download(response.raw, time.monotonic() + timeout))
+    except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
+        return why_no_reply(error)
+
+
+def download(stream: urllib3.HTTPResponse, deadline: float) -> bytes:
+    """A body as it was sent, or enough of it to see that it is too large."""
+    body = bytearray()
+    for piece in iter(lambda: stream.read1(2**20), b""):
+        body += piece
+        if time.monotonic() > deadline:
+            raise TimeoutError("timed out")
+        if len(body) > MAX_BODY:
+            break
+    return bytes(body)
+
+
+def why_no_reply(error: BaseException) -> Skip:
+    """The cause under the layers that requests and urllib3 wrap it in."""
+    while error.__context__:
         error = error.__context__
-    if isinstance(error, socket.timeout):
-        return Skip("timed out", "check the network, or raise --timeout", True)
-    if isinstance(error, ssl.SSLCertVerificationError):
-        return Skip(f"bad certificate: {error.verify_message}", "set REQUESTS_CA_BUNDLE", True)
-    kind = "name doesn't resolve" if isinstance(error, socket.gaierror) else "no connection"
-    cause = getattr(error, "strerror", None) or ascii(str(error)[:80])
-    return Skip(f"{kind}: {cause}", "check the URL, the network and any http_proxy", True)
+    cause = getattr(error, "strerror", None) or str(error)
+    return Skip(f"no reply: {masked(cause)[:120]!a}", temporary=True)
 
 
 # ---- The command ----
 
+# Without a scheme, a seed needs a name with a dot, a port or four numbers. A title has none.
+BARE_URL = re.compile(r"([^/:]*\.[^\d/:.][^/:.]*\.?|[^/]*:\d+|\d+(\.\d+){3}|localhost)(/|$)", re.I)
+MISTYPED_URL = re.compile(r":/|//|\0|^\S*\w\.[a-z]\S*$", re.IGNORECASE)
 
-def until_outage(visits: Iterable[Visit], web: Web) -> Iterator[Visit]:
-    """The visits, ended by a Failure if sites that had answered stop answering."""
-    answered: set[str] = set()  # sites
-    live, lost, in_doubt = "", 0, False  # the latest URL to be answered, and what has come since
-    for visit in visits:
-        yield visit
-        site, skip = origin(visit.hops[-1]), visit.skip
-        if not skip or (skip.reason.startswith("HTTP") and not skip.unreachable):
-            answered.add(site)
-            live, lost, in_doubt = visit.hops[-1], 0, False
-        elif skip.unreachable:
-            lost, in_doubt = lost + (site in answered), True
-            if lost == OUTAGE:
-                raise Failure(f"outage: {OUTAGE} URLs in a row unreachable; try again later")
+
+def crawl(graph: Graph, visits: Iterable[Visit], options: argparse.Namespace) -> None:
+    """Run through the visits, write the two files, and sum up."""
+    clear_line = "\r\033[K" if sys.stderr.isatty() else ""  # of the count of pages
+    logging.basicConfig(format=clear_line + "%(message)s", level="ERROR")
+    log.setLevel("WARNING" if options.quiet else "DEBUG" if options.verbose else "INFO")
+    start = time.monotonic()
+    folder = options.output_dir
+    folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise Failure(f"can't write in {folder}; choose another folder")
     try:
-        if live and in_doubt:  # an outage, or just dead links? A live URL will tell.
-            web.get(live, RequestsCookieJar())
-    except Skip:
-        raise Failure(f"outage: {origin(live)} stopped answering; try again later") from None
-
-
-def crawl(seeds: list[str], web: Web, keep: Callable[[Visit], None] = lambda _: None) -> Graph:
-    """Crawl, passing each visit to `keep`; write the two files; and sum up."""
-    graph, options, start = Graph(seeds), web.options, time.monotonic()
-    logging.basicConfig(format="\r\033[K" * sys.stderr.isatty() + "%(message)s", level="ERROR")
-    log.setLevel("ERROR" if options.quiet else "DEBUG" if options.verbose else "INFO")
-    options.output_dir.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=options.output_dir).close()  # fail now, not after the crawl
-    try:
-        for visit in until_outage(breadth_first(graph, options.max, web), web):
-            keep(visit)
+        for visit in visits:
             log.debug("%s: %s", " -> ".join(visit.hops), visit.skip.reason if visit.skip else "ok")
-            if sys.stderr.isatty() and not options.quiet:
+            if clear_line and not options.quiet:
                 print(f"{len(graph.pages)} of {options.max} pages", end="\r", file=sys.stderr)
     except (Failure, KeyboardInterrupt) as stop:
-        if not graph.pages:
-            raise
-        write_files(graph, options.output_dir, ".partial")
-        partial = options.output_dir / "crawler.output.partial"
-        kept = f"{len(graph.pages)} pages are in {partial} and links.output.partial"
-        raise type(stop)(f"{str(stop) or 'interrupted'}; {kept}") from None
+        if graph.pages:
+            write_files(graph, folder, ".partial")
+            kept = f"{len(graph.pages)} pages are in {folder / 'crawler.output.partial'}"
+            stop.args = (f"{str(stop) or 'interrupted'}; {kept} and links.output.partial",)
+        raise
     if not graph.pages:
-        skip = graph.skipped[seeds[0]]
-        raise Failure(f"no page found: {seeds[0]}: {skip.reason}; {skip.advice}")
-    links = write_files(graph, options.output_dir)
+        raise Failure(f"no page found: {graph.seeds[0]}: {graph.skipped[graph.seeds[0]].reason}")
+    links = write_files(graph, folder)
+    for name in "crawler.output.partial", "links.output.partial":
+        (folder / name).unlink(missing_ok=True)
     log.info(f"{len(graph.pages)} pages, {links} links, {time.monotonic() - start:.1f} s")
-    for reason, count in Counter(skip.reason for skip in graph.skipped.values()).most_common():
-        log.info(f"skipped {count}: {reason}")
-    return graph
+    for skip, count in Counter(graph.skipped.values()).most_common():
+        level = logging.WARNING if skip.temporary else logging.INFO  # those may be lost pages
+        log.log(level, f"skipped {count}: {skip.reason}")
 
 
 def write_files(graph: Graph, folder: Path, suffix: str = "") -> int:
     """Write both files, replacing earlier ones only once both are whole. Return the link count."""
     count = 0
-    with tempfile.TemporaryDirectory(prefix=".crawler-", dir=folder) as drafts:
-        pages, links = Path(drafts, "crawler.output"), Path(drafts, "links.output")
-        pages.write_bytes("".join(f"{url}\n" for url in graph.pages).encode())
-        with links.open("wb") as file:
-            for source, targets in graph.links():
-                file.write("".join([f"{source} {target}\n" for target in targets]).encode())
-                count += len(targets)
-        if blocked := [d.name for d in (links, pages) if (folder / d.name).is_dir()]:
-            raise Failure(f"{folder / blocked[0]} is a folder; move it, or write elsewhere")
-        for draft in links, pages:
-            draft.replace(folder / (draft.name + suffix))
+    with replacing(folder / f"crawler.output{suffix}") as pages:
+        print(*graph.pages, sep="\n", file=pages, flush=True)
+        with replacing(folder / f"links.output{suffix}") as links:
+            for source, target in graph.links():
+                links.write(f"{source} {target}\n")
+                count += 1
     return count
 
 
-def read_seeds(path: Path) -> list[str]:
-    """The distinct URLs in a seed file, which may also have comments and a title."""
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """A file that takes the place of `path` once it is whole. The mode and a symlink stay."""
+    path = path.resolve()
+    if path.exists() and not path.is_file():
+        raise Failure(f"{path} is no plain file; move it, or write elsewhere")
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("w", encoding="utf-8", newline="\n") as file:
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_seeds(source: str) -> list[str]:
+    """The distinct URLs of SEEDS, which is a file or else one URL."""
+    text = source if "://" in source else Path(source).read_text("utf-8-sig", "replace")
     seeds: list[str] = []
-    for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
-        uncommented = re.sub(r"(^|\s)#.*", "", line)
-        for cell in re.split(r"""\t|  |"[,;]|[\s,;](?=["'<]?https?://)""", uncommented):
+    for number, line in enumerate(text.splitlines(), 1):
+        line = re.sub(r"(^|\s)#.*", "", line)
+        for cell in re.split(r"""\t|  |"[,;]|[\s,;](?=["'<]?https?://)""", line):
             cell = cell.strip(" \xa0,;\"'<>")
-            if "\ufffd" not in cell and (url := typed_url(cell)):
+            url = resolve(f"http://{cell}" if BARE_URL.match(cell) else cell)
+            if url and "\ufffd" not in cell:
                 seeds.append(url)
-            elif cell and (seeds or re.search(":/|//|\0", cell)):
+            elif cell and (seeds or MISTYPED_URL.search(cell)):  # any other is a title
                 hint = "write one http(s) URL a line, and save the file as UTF-8"
-                raise Failure(f"{path}, line {number}: {cell[:60]!r} is not a URL; {hint}")
+                raise Failure(f"{source}, line {number}: {masked(cell)[:60]!r} is no URL; {hint}")
     if not seeds:
-        raise Failure(f"{path} has no URL; write one a line, such as http://{UMICH[1]}")
+        raise Failure(f"{source} has no URL; write one a line, such as http://{UMICH[1]}")
     return list(dict.fromkeys(seeds))
 
 
-def typed_url(text: str) -> str | None:
-    """A URL as a person types it. Without a scheme it needs a dot or a port, unlike a title."""
-    is_bare = re.match(r"(?i)[^/:]*\.[^/:]+(/|$)|[^/]*:\d+(/|$)|localhost(/|$)", text)
-    return resolve(f"http://{text}" if is_bare else text)
+def masked(message: str) -> str:
+    """The message without the password of any `user:password@` in it."""
+    return re.sub(r"(?<=[^\s:/]:)(?!/)\S+@", "***@", message)
 
 
 def typed_domain(text: str) -> str:
-    """A host, or a URL's."""
+    """The host in `h.test`, `h.test:80` or `http://h.test/`; "" if a path follows it."""
     scheme = "https" if text.endswith(":80") else "http"  # under http, spelling would drop port 80
-    return parts(resolve(text) or resolve(f"{scheme}:{text}") or "")[1]
+    url = split(resolve(text) or resolve(f"{scheme}:{text}") or "")
+    return "" if url.path.strip("/") or url.query else url.host
 
 
 def checked(convert: Callable[[str], Any], test: Callable[[Any], Any], expected: str) -> Any:
@@ -786,8 +787,8 @@ def checked(convert: Callable[[str], Any], test: Callable[[Any], Any], expected:
 
     def parse(text: str) -> Any:
         with suppress(ValueError, re.error):
-            if test(value := convert(text)):
-                return value
+            if test(convert(text)):
+                return convert(text)
         raise argparse.ArgumentTypeError(f"expected {expected}, not {text!r}")
 
     return parse
@@ -797,55 +798,58 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     count = checked(int, lambda n: n > 0, "a whole number above 0")
     delay = checked(float, lambda s: 0 <= s < 1e6, "a number of seconds")
     timeout = checked(float, lambda s: 0 < s < 1e6, "a number of seconds above 0")
-    domain = checked(typed_domain, bool, "a host")
+    domain = checked(typed_domain, bool, "a host (for paths, use --exclude)")
     pattern = checked(re.compile, bool, "a regular expression")
     agent = checked(str.strip, re.compile("[ -~]+").fullmatch, "one line of ASCII")
     add = parser.add_argument
-    add("seeds", metavar="SEEDS", type=Path, help="a file of URLs to start from, one a line")
+    add("seeds", metavar="SEEDS", help="a file of URLs to start from, one a line; or one URL")
     add("max", metavar="MAX", type=count, help="the number of pages to list")
     add("--domain", type=domain, action="append", help="crawl this domain, not the seeds' own")
     add("--exclude", type=pattern, action="append", default=[], help="skip URLs that match this")
     add("--workers", type=count, default=8, help="requests at a time (8)")
     add("--delay", type=delay, help="seconds between requests to a host (its Crawl-delay)")
-    add("--timeout", type=timeout, default=15, help="seconds for a whole request (15)")
+    add("--timeout", type=timeout, default=15, help="seconds to wait for a server (15)")
     add("--user-agent", type=agent, default=USER_AGENT, help="the User-Agent header")
     add("--ignore-robots", action="store_true", help="don't read or obey robots.txt")
-    add("-q", "--quiet", action="store_true", help="print errors only")
+    add("-q", "--quiet", action="store_true", help="print only errors, and URLs that still fail")
     add("-v", "--verbose", action="store_true", help="print what came of each URL")
 
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"crawler.py: {message}; see --help\n")
+        fail(2, f"{message}; see --help")
 
 
-def main() -> int:
+def fail(status: int, message: str) -> NoReturn:
+    with suppress(OSError):
+        print(f"crawler.py: {masked(message)}", file=sys.stderr, flush=True)
+    os._exit(status)  # sys.exit would wait for requests that nobody needs any more
+
+
+def main() -> None:
     parser = Parser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add_arguments(parser)
     parser.add_argument("--output-dir", type=Path, default=Path(), help="where the files go (.)")
     options = parser.parse_args()
-    try:
-        seeds = read_seeds(options.seeds)
-        crawl(seeds, Web(seeds, options))
-    except (Failure, KeyboardInterrupt) as stop:
-        print(f"crawler.py: {str(stop) or 'interrupted'}", file=sys.stderr)
-        return 1 if isinstance(stop, Failure) else 130
-    except OSError as error:
-        path = error.filename or options.output_dir
-        print(f"crawler.py: {path}: {error.strerror}; check the path and disk", file=sys.stderr)
-        return 1
-    return 0
-
-
-def tune_interpreter() -> None:
-    """Python's threads take turns, and passing the turn between cores slows a crawl by half."""
-    if sys.platform == "linux":
-        cores = sorted(os.sched_getaffinity(0))
-        with suppress(OSError):
-            os.sched_setaffinity(0, [cores[os.getpid() % len(cores)]])
-    gc.set_threshold(20_000)
+    graph = Graph(read_seeds(options.seeds))
+    objection = partial(out_of_bounds, options.domain or domains_of(graph.seeds), options.exclude)
+    adapter = HTTPAdapter(pool_connections=32, pool_maxsize=options.workers)
+    web = Web(options, cache(objection), partial(request, adapter, options.timeout))
+    threads = ThreadPoolExecutor(options.workers)
+    ahead = Lookahead(lambda url: threads.submit(visit_page, web, url), 32 * options.workers)
+    crawl(graph, until_outage(breadth_first(graph, options.max, ahead), web.fetch_page), options)
 
 
 if __name__ == "__main__":
-    tune_interpreter()
-    os._exit(main())  # sys.exit would wait for requests that nobody needs any more
+    if not hasattr(urllib3.HTTPResponse, "read1"):
+        sys.exit(NEEDS)
+    sys.stderr = sys.stderr or io.StringIO()  # it is None if it was closed
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        main()
+    except Failure as failure:
+        fail(1, str(failure))
+    except OSError as error:
+        fail(1, f"{error}; check the path and the disk")
+    except KeyboardInterrupt as interrupt:
+        fail(130, str(interrupt) or "interrupted")

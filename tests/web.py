@@ -31,6 +31,10 @@ def status(code, body=b"", content_type="text/html", **headers):
     return reply
 
 
+def raw(data):
+    return lambda handler: handler.wfile.write(data)
+
+
 def page(*hrefs, text=""):
     return status(200, text + "".join(f'<a href="{href}">link</a> ' for href in hrefs))
 

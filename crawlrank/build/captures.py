@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import crawler
-from crawler import REDIRECTS
-from crawlrank.text.page import PLAIN_HREF, Page, parse_page
+from crawler import REDIRECTS, TEMPORARY
+from crawlrank.text.markup import decode
+from crawlrank.text.page import Page, parse_page
 from crawlrank.warc.bodies import BadBody, decoded_body
 from crawlrank.warc.records import HEAD_END, Damage, Record, fields_of
 
@@ -65,7 +66,7 @@ def capture_of(record: Record) -> Capture | Damage | None:
     if kind == "response":
         return reply_of(url, record)
     content_type = fields.get("content-type", "")
-    if not crawler.is_html(content_type):
+    if not crawler.HTML_TYPE.match(content_type):
         return None
     return page_of(url, {"content-type": content_type}, record.block)
 
@@ -76,9 +77,7 @@ def place_of(record: Record) -> str:
 
 def url_in(field: str, base: str = "") -> str | None:
     """The URL in a WARC or HTTP field."""
-    if len(field) <= crawler.MAX_URL and (plain := PLAIN_HREF(field)) and plain[1]:
-        return plain[1] + plain[3]
-    return crawler.resolve_header(field, base)
+    return crawler.resolve(crawler.from_header(field), base)
 
 
 def reply_of(url: str, record: Record) -> Capture | Damage | None:
@@ -91,7 +90,7 @@ def reply_of(url: str, record: Record) -> Capture | Damage | None:
     headers = fields_of(record.block[line.end() : split])
     if status == 200:
         left_out = not body and "warc-truncated" in record.fields
-        if left_out or not crawler.is_html(headers.get("content-type", "")):
+        if left_out or not crawler.may_be_html(status, headers.get("content-type", "")):
             return Capture(url, Kind.OTHER, status)
         return page_of(url, headers, body)
     if status in REDIRECTS:
@@ -99,16 +98,20 @@ def reply_of(url: str, record: Record) -> Capture | Damage | None:
         return Capture(url, Kind.REDIRECT if target else Kind.BROKEN, status, target or "")
     if status < 400:
         return None
-    passing = status >= 500 or status in (408, 429)
-    return Capture(url, Kind.UNREACHED if passing else Kind.BROKEN, status)
+    return Capture(url, Kind.UNREACHED if status in TEMPORARY else Kind.BROKEN, status)
 
 
 def page_of(url: str, headers: dict[str, str], body: bytes) -> Capture | Damage:
     try:
-        html = crawler.decode(decoded_body(headers, body), headers["content-type"])
+        body = decoded_body(headers, body)
     except BadBody as why:
         return Damage(url, str(why))
-    return Capture(url, Kind.PAGE, 200, page=parse_page(html, url), cdn=is_from_cdn(headers))
+    content_type = headers.get("content-type", "")
+    if not content_type and not crawler.HTML_START.match(body):
+        return Capture(url, Kind.OTHER, 200)
+    html, charset = decode(body, content_type)
+    page = parse_page(html, url, charset, headers.get("refresh", ""))
+    return Capture(url, Kind.PAGE, 200, page=page, cdn=is_from_cdn(headers))
 
 
 def is_from_cdn(headers: dict[str, str]) -> bool:

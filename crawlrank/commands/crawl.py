@@ -7,12 +7,12 @@ The same command resumes a crawl that was cut short, and a larger MAX continues 
 
 import argparse
 import os
-import sys
-from contextlib import closing
 from pathlib import Path
+from typing import NoReturn
 
 import crawler
-from crawlrank.errors import Failure, Usage
+from crawlrank.cli import complain
+from crawlrank.errors import Usage
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,30 +26,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.any_domain and args.domain:
         raise Usage("give --any-domain or --domain, not both")
+    from crawlrank.crawl.job import crawl
+
     try:
         crawl(args)
     except crawler.Failure as failure:
-        raise Failure(str(failure)) from None
+        leave(str(failure), 1)
     except OSError as error:
-        if error.filename:
-            raise
-        raise Failure(f"{args.output_dir}: {error.strerror}; the same command resumes") from None
+        leave(f"{error.filename or args.output_dir}: {error.strerror}", 1)
     except KeyboardInterrupt as stop:
-        print(f"crawlrank: {str(stop) or 'interrupted'}; the same command resumes", file=sys.stderr)
-        os._exit(130)  # as in crawler.py: don't wait for requests that nobody needs any more
+        leave(f"{str(stop) or 'interrupted'}; the same command resumes", 130)
 
 
-def crawl(args: argparse.Namespace) -> None:
-    from crawlrank.crawl.store import Store
-    from crawlrank.crawl.web import ArchivingWeb
-    from crawlrank.files.locks import locked
-    from crawlrank.graph.dataset.writer import write_dataset
-
-    seeds = crawler.read_seeds(args.seeds)
-    args.output_dir.mkdir(parents=True, exist_ok=True)
-    with locked(args.output_dir, "crawl"), closing(Store(args.output_dir)) as store:
-        graph = crawler.crawl(seeds, ArchivingWeb(seeds, args, store), store.keep)
-        links = ((source, target) for source, targets in graph.links() for target in targets)
-        write_dataset(args.output_dir, list(graph.pages), links)
-        for name in "crawler.output.partial", "links.output.partial":
-            (args.output_dir / name).unlink(missing_ok=True)  # the WARC files hold all they did
+def leave(message: str, status: int) -> NoReturn:
+    os._exit(complain(message, status))  # don't wait for requests that nobody needs any more

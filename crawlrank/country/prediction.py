@@ -12,7 +12,6 @@ from itertools import chain, groupby
 import pyarrow as pa
 import pyarrow.compute as pc
 
-import crawler
 from crawler import MAX_BODY
 from crawlrank.build import report
 from crawlrank.build.captures import Kind
@@ -24,6 +23,7 @@ from crawlrank.engines.interface import Engine
 from crawlrank.errors import Failure
 from crawlrank.files import storage
 from crawlrank.files.tables import read_table
+from crawlrank.text.markup import decode
 from crawlrank.text.page import Page, parse_page
 from crawlrank.warc.records import GZIP_MAGIC, RECORD_START
 
@@ -108,7 +108,7 @@ def predicted(model: Model, pages: pa.Table, names: list[str]) -> list[Predictio
 def html_page(location: str) -> Page:
     """The page in an HTML file."""
     content = storage.read_start(location, MAX_BODY + 1)
-    html = crawler.decode(content, "")
+    html, _ = decode(content, "")
     if "\0" in html[:1024] or not COMMON_TAG.search(html) or MHTML.search(html, 0, 1024):
         problem = "is neither HTML nor WARC" if content else "is empty"
         raise Failure(f"{location} {problem}; give a page saved as HTML, or a WARC file")

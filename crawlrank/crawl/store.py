@@ -2,32 +2,20 @@
 
 import os
 import re
-from dataclasses import dataclass
+import threading
 from pathlib import Path
 from typing import BinaryIO
 
+from urllib3 import HTTPHeaderDict
+
 import crawler
+from crawler import Reply, Skip, Visit
 from crawlrank.errors import Failure
 from crawlrank.warc import writing
 from crawlrank.warc.records import GZIP_MAGIC, HEAD_END, Damage, Record, fields_of, open_records
 
 VERSION = 1
 FILE_SIZE = 10**9  # the size that the WARC standard recommends
-
-
-@dataclass(frozen=True)
-class Answer:
-    """One hop's reply, ready to be stored."""
-
-    key: str
-    record: bytes
-
-
-@dataclass(frozen=True)
-class Fetched(crawler.Visit):
-    """A visit made in this run, with the reply of each hop that gave one."""
-
-    answers: tuple[Answer, ...] = ()
 
 
 def key_of(url: str, status: int, is_page: bool) -> str:
@@ -39,7 +27,8 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.places: dict[str, tuple[Path, int]] = {}  # by key: the file and the offset in it
-        self.visits: dict[str, crawler.Visit] = {}  # of earlier runs, without their links
+        self.notes: dict[str, tuple[Path, int]] = {}  # of earlier runs' visits, by first hop
+        self.lock = threading.Lock()
         self.file: BinaryIO | None = None
         self.paths = sorted(folder.glob("crawl-" + "[0-9]" * 5 + ".warc.gz"))
         for path in self.paths:
@@ -69,50 +58,57 @@ class Store:
             status = int(record.block.split(b" ", 2)[1])
             self.places[key_of(url, status, "warc-truncated" not in record.fields)] = path, offset
         elif kind == "metadata":
-            text = record.block.decode()
-            outcome = fields_of(b"\n" + record.block).get("outcome")
-            if outcome:
-                skip = None if outcome == "page" else crawler.Skip(outcome)
-                self.visits[url] = crawler.Visit(re.findall(r"(?m)^hop: (\S+)", text), [], skip)
+            if b"outcome: " in record.block:
+                self.notes[url] = path, offset
             else:
                 self.places[key_of(url, 0, False)] = path, offset
 
-    def page(self, url: str) -> tuple[bytes, str] | None:
-        """A stored page's body and content type."""
-        if not (place := self.places.get(key_of(url, 200, True))):
+    def visit(self, url: str) -> Visit | None:
+        """An earlier run's visit. If its note has no links, it comes with its page instead."""
+        note = read_record(self.notes.get(url))
+        if not note:
             return None
-        with place[0].open("rb") as file:
-            reader = open_records(file)
-            reader.go_to(place[1])
-            record = next(reader.records(stop=float("inf")))
-        if isinstance(record, Damage):
+        text, fields = note.block.decode(), fields_of(b"\n" + note.block)
+        hops = re.findall(r"(?m)^hop: (\S+)", text)
+        if fields["outcome"] != "page":
+            return Visit(hops, [], [], Skip(fields["outcome"]))
+        if "links" in fields:
+            return Visit(hops, [], fields["links"].split(), None)
+        page = read_record(self.places.get(key_of(hops[-1], 200, True)))
+        if not page:
             return None
-        head, body = HEAD_END.split(record.block, 1)
-        return body, fields_of(head)["content-type"]
+        head, body = HEAD_END.split(page.block, 1)
+        return Visit(hops, [Reply(hops[-1], 200, HTTPHeaderDict(fields_of(head)), body)], [], None)
 
-    def keep(self, visit: crawler.Visit) -> None:
+    def keep(self, visit: Visit) -> None:
         """Store a visit's new replies, and last a note of its outcome if that is final."""
-        if not isinstance(visit, Fetched):
-            return
-        for answer in visit.answers:
-            self.add(answer)
-        skip, last = visit.skip, visit.hops[-1]
-        if skip and skip.unreachable:
-            if len(visit.answers) < len(visit.hops):
-                note = writing.metadata_record(last, [("fetch-error", skip.reason)])
-                self.add(Answer(key_of(last, 0, False), note))
-        elif len(visit.answers) == len(visit.hops):
+        records = {
+            key_of(reply.url, reply.status, reply.body is not None): writing.response_record(reply)
+            for reply in visit.replies
+        }
+        skip, last, note = visit.skip, visit.hops[-1], None
+        is_answered = len(visit.replies) == len(visit.hops)
+        if skip and skip.temporary and not is_answered:
+            error = writing.metadata_record(last, [("fetch-error", skip.reason)])
+            records[key_of(last, 0, False)] = error
+        elif is_answered and not (skip and skip.temporary):
             fields = [("hop", hop) for hop in visit.hops]
-            fields.append(("outcome", skip.reason if skip else "page"))
-            self.write(writing.metadata_record(visit.hops[0], fields))
-
-    def add(self, answer: Answer) -> None:
-        if answer.key not in self.places:
-            self.places[answer.key] = self.write(answer.record)
+            fields += [
+                ("outcome", skip.reason if skip else "page"),
+                ("links", " ".join(visit.links)),
+            ]
+            note = writing.metadata_record(visit.hops[0], fields)
+        with self.lock:
+            for key, record in records.items():
+                if key not in self.places:
+                    self.places[key] = self.write(record)
+            if note:
+                self.write(note)
 
     def write(self, record: bytes) -> tuple[Path, int]:
         if not self.file or self.file.tell() > FILE_SIZE:
-            self.close()
+            if self.file:
+                self.file.close()
             number = int(self.paths[-1].name[6:11]) + 1 if self.paths else 0
             self.paths.append(self.folder / f"crawl-{number:05}.warc.gz")
             self.file = self.paths[-1].open("xb")
@@ -126,8 +122,19 @@ class Store:
         return self.paths[-1], offset
 
     def close(self) -> None:
+        self.lock.acquire()  # for good, since threads may still be visiting
         if self.file:
             self.file.close()
+
+
+def read_record(place: tuple[Path, int] | None) -> Record | None:
+    if not place:
+        return None
+    with place[0].open("rb") as file:
+        reader = open_records(file)
+        reader.go_to(place[1])
+        record = next(reader.records(stop=float("inf")))
+    return record if isinstance(record, Record) else None
 
 
 def check_version(path: Path, first: Record | Damage) -> None:

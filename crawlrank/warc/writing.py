@@ -47,18 +47,19 @@ def metadata_record(url: str, fields: Iterable[tuple[str, object]]) -> bytes:
     return record("metadata", FIELDS, lines(fields).encode(), {"WARC-Target-URI": url})
 
 
-def response_record(url: str, reply: crawler.Reply, address: str | None) -> bytes:
-    """A reply whose body wasn't downloaded is marked as truncated."""
+def response_record(reply: crawler.Reply) -> bytes:
+    """A reply whose body wasn't downloaded is marked as truncated. Cookies are left out."""
     body = reply.body or b""
     headers = [
         (f"X-Crawler-{name}" if name.lower() in OF_THE_WIRE else name, value)
         for name, value in reply.headers.items()
+        if not name.lower().startswith("set-cookie")
     ]
     head = f"HTTP/1.1 {reply.status} {http.client.responses.get(reply.status, '')}\r\n"
     head += lines([*headers, ("Content-Length", len(body))]) + "\r\n"
-    fields = {"WARC-Target-URI": url, "WARC-Payload-Digest": digest(body)}
-    if address:
-        fields["WARC-IP-Address"] = address
+    fields = {"WARC-Target-URI": reply.url, "WARC-Payload-Digest": digest(body)}
+    if reply.address:
+        fields["WARC-IP-Address"] = reply.address
     if reply.body is None:
         fields["WARC-Truncated"] = "unspecified"
     block = head.encode("latin-1", "replace") + body

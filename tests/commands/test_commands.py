@@ -316,4 +316,4 @@ def test_a_library_that_the_verb_itself_imports_is_named():
     code = "import sys; sys.modules['bs4'] = None; import crawlrank.cli as c; sys.exit(c.main())"
     command = [sys.executable, "-c", code, "crawl", "--help"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert_refused(done, 1, "bs4 is not installed")
+    assert (done.returncode, "beautifulsoup4" in done.stderr) == (1, True)

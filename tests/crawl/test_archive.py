@@ -70,12 +70,12 @@ def test_it_writes_crawler_pys_files_and_stores_each_reply(tmp_path):
     assert lines(tmp_path / "dir/crawler.output") == plain.pages == ["/", "/old", "/zipped"]
     assert lines(tmp_path / "dir/links.output") == plain.links
     assert lines(tmp_path / "dir/transition") == ["0\t1,2", "1\t0", "2\t"]
-    stored = responses(tmp_path)
+    stored = sorted(row for row in responses(tmp_path) if row[0] != HOST + "/new/")
     assert [f"{code} {url.removeprefix(HOST)}" for url, code, _, _ in stored] == [
-        *["200 /", "301 /old", "200 /new", "404 /gone", "200 /data", "502 /busy"],
-        *["200 /zipped", "301 /away"],
+        *["200 /", "301 /away", "502 /busy", "200 /data", "404 /gone", "200 /new", "301 /old"],
+        "200 /zipped",
     ]
-    assert stored[-2][3] == b"<p>squeezed"
+    assert stored[-1][3] == b"<p>squeezed"
     assert {ip for _, _, ip, _ in stored} == {None}, "a proxy's address is not the server's"
 
     build = [
@@ -212,3 +212,9 @@ def test_a_whole_site_gets_pagerank_pys_ranks(tmp_path):
     assert len(corpus) > 200
     expected = {url: float(score) for url, score in ranks}
     assert {hit.url: hit.rank for hit in pages(corpus)} == pytest.approx(expected, rel=1e-9)
+
+
+def test_cookies_are_not_stored(tmp_path):
+    with serving(on_host({"/": status(200, Set_Cookie="session=secret")})) as server:
+        finish(start(tmp_path, server, 9))
+    assert b"secret" not in gzip.decompress((tmp_path / "dir/crawl-00000.warc.gz").read_bytes())

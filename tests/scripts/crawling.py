@@ -1,5 +1,6 @@
 """Run crawler.py as its users do, and walk a site independently of it."""
 
+import os
 import re
 import subprocess
 import sys
@@ -11,10 +12,13 @@ from urllib.request import ProxyHandler, build_opener
 
 import ada_url
 from selectolax.lexbor import LexborHTMLParser
+from urllib3 import HTTPHeaderDict
 
+import crawler
 from tests.web import Server, serving
 
 CRAWLER = Path(__file__).parents[2] / "crawler.py"
+PYTHON = os.environ.get("CRAWLRANK_SCRIPTS_PYTHON", sys.executable)
 HOST = "http://h.test"
 
 
@@ -29,7 +33,12 @@ class Run:
 
 def command(folder, seeds, limit, *options):
     (folder / "seeds.txt").write_text(seeds + "\n", encoding="utf-8")
-    return [sys.executable, CRAWLER, "seeds.txt", str(limit), *map(str, options)]
+    return [*program(folder, "seeds.txt", str(limit)), *map(str, options)]
+
+
+def program(folder, seeds, limit):
+    """tests/crawl puts `crawlrank crawl` in this place, and runs the same tests."""
+    return [PYTHON, CRAWLER, seeds, limit]
 
 
 def lines(path):
@@ -57,6 +66,15 @@ def crawl(folder, site, *options, seeds=HOST + "/", limit=100, env=None, **serve
     assert done.stdout == ""
     pages, links = lines(folder / "crawler.output"), lines(folder / "links.output")
     return Run(done.returncode, done.stderr, pages, links, server)
+
+
+def reply_with(body, content_type="text/html"):
+    body = body.encode() if isinstance(body, str) else body
+    return crawler.Reply("", 200, HTTPHeaderDict({"Content-Type": content_type}), body)
+
+
+def script_links(body, url, content_type="text/html"):
+    return crawler.find_links(url, "", *crawler.read_tags(reply_with(body, content_type)))
 
 
 def browser_hrefs(html):

@@ -4,12 +4,12 @@ import resource
 import signal
 import socket
 import subprocess
-import sys
 
 import pytest
+from requests.adapters import HTTPAdapter
 
 import crawler
-from tests.scripts.crawling import CRAWLER, HOST, command, crawl, lines, on_host
+from tests.scripts.crawling import CRAWLER, HOST, PYTHON, command, crawl, lines, on_host
 from tests.web import after, page, redirect, reset, robots, serving, status, wait_until
 
 SEEDS = ["http://a.test", "http://b.test/x,y?q=1"]
@@ -31,7 +31,7 @@ def earlier(tmp_path):
     [
         "\ufeff{}\r\n\r\n{}",
         "  {}\t\r{}\xa0\n\n{0}\n".replace("{0}", SEEDS[0]),
-        "Seed URLs:\nurl\n{}\n{}\n",
+        "10.01.2024\nSeed URLs:\nurl\n{}\n{}\n",
         "# from the course page\n{} # main\n{}\n",
         '"{}",,\n,,\n"{}",,\n',
         "{}, {}",
@@ -42,7 +42,7 @@ def earlier(tmp_path):
 )
 def test_seed_files_as_people_save_them(tmp_path, text):
     (tmp_path / "seeds").write_bytes(text.format(*SEEDS).encode())
-    assert crawler.read_seeds(tmp_path / "seeds") == SEEDS
+    assert crawler.read_seeds(str(tmp_path / "seeds")) == SEEDS
 
 
 @pytest.mark.parametrize(
@@ -50,6 +50,7 @@ def test_seed_files_as_people_save_them(tmp_path, text):
     [
         (b"", "has no URL"),
         (b"ftp://a.test", "line 1"),
+        (b"www.a,test\nhttp://b.test", "line 1"),
         (b"http//a.test\nhttp://b.test", "line 1"),
         (b"http://a.test/  Home page", "line 1"),
         (b"http://a.test\n\nhtp:/b.test", "line 3"),
@@ -61,7 +62,7 @@ def test_seed_files_as_people_save_them(tmp_path, text):
 def test_bad_seed_files(tmp_path, content, message):
     (tmp_path / "seeds").write_bytes(content)
     with pytest.raises(crawler.Failure, match=message):
-        crawler.read_seeds(tmp_path / "seeds")
+        crawler.read_seeds(str(tmp_path / "seeds"))
 
 
 @pytest.mark.parametrize(
@@ -78,17 +79,21 @@ def test_bad_seed_files(tmp_path, content, message):
         ("seeds.txt 5 --delay -1", 2, "--delay"),
         ("seeds.txt 5 --exclude (", 2, "--exclude"),
         ("seeds.txt 5 --domain a..b", 2, "--domain"),
+        ("seeds.txt 5 --domain http://h.test/docs/", 2, "--exclude"),
+        ("ftp://me:secret@h.test 5", 1, "me:***@h.test"),
+        ("5 http://me:secret@h.test", 2, "me:***@h.test"),
         ("seeds.txt 5 --user-agent é", 2, "--user-agent"),
     ],
 )
 def test_bad_arguments(earlier, arguments, exit_status, word):
     (earlier / "seeds.txt").write_text("http://127.0.0.1:1")
     done = subprocess.run(
-        [sys.executable, CRAWLER, *arguments.split()], cwd=earlier, capture_output=True, text=True
+        [PYTHON, CRAWLER, *arguments.split()], cwd=earlier, capture_output=True, text=True
     )
     (line,) = done.stderr.splitlines()
     assert done.returncode == exit_status
     assert word in line
+    assert "secret" not in line
 
 
 @pytest.mark.parametrize(
@@ -116,15 +121,14 @@ def test_a_seed_that_refuses_connections(earlier):
     assert "Connection refused" in run.stderr
 
 
-def test_a_seed_that_does_not_resolve(earlier, monkeypatch, capsys):
+def test_a_name_that_does_not_resolve(monkeypatch):
     def unknown(*_):
         raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
 
     monkeypatch.setattr(socket, "getaddrinfo", unknown)
-    monkeypatch.setattr(sys, "argv", command(earlier, "nowhere.invalid", 5)[1:])
-    monkeypatch.chdir(earlier)
-    assert crawler.main() == 1
-    assert "doesn't resolve" in capsys.readouterr().err
+    monkeypatch.setenv("no_proxy", "*")
+    skip = crawler.request(HTTPAdapter(), 1, "http://nowhere.invalid", {}, crawler.is_success)
+    assert skip == crawler.Skip("no reply: 'Name or service not known'", temporary=True)
 
 
 @pytest.mark.parametrize("size", [45, 100])
@@ -163,7 +167,8 @@ def test_dead_links_and_dead_hosts_are_no_outage(tmp_path):
     assert (run.status, run.pages, run.links) == (0, ["/"], [])
 
 
-def test_ctrl_c_leaves_partial_files_without_waiting_for_the_server(earlier):
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_leaves_partial_files_without_waiting_for_the_server(earlier, how):
     site = {"/": page("a"), "/a": page("stuck"), "/stuck": after(9999, reset)}
     with serving(on_host(site)) as server:
         arguments = command(earlier, HOST + "/", 9, "--timeout", 9999)
@@ -171,7 +176,7 @@ def test_ctrl_c_leaves_partial_files_without_waiting_for_the_server(earlier):
             arguments, cwd=earlier, env=server.as_proxy(), stderr=subprocess.PIPE, text=True
         )
         wait_until(lambda: HOST + "/stuck" in server.requested)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(how)
         (line,) = process.communicate(timeout=60)[1].splitlines()
     assert process.returncode == 130
     assert "crawler.output.partial" in line
@@ -196,3 +201,37 @@ def test_quiet_verbose_and_output_dir(tmp_path):
     assert crawl(tmp_path, site, "-q", "--output-dir", "new/folder").stderr == ""
     assert (tmp_path / "new/folder/crawler.output").read_bytes() == b"http://h.test/\n"
     assert f"{HOST}/a -> {HOST}/b: HTTP 404\n" in crawl(tmp_path, site, "-v").stderr
+
+
+def test_seeds_may_be_one_url(tmp_path):
+    with serving({"/": page()}) as server:
+        subprocess.run([PYTHON, CRAWLER, server.url, "5"], cwd=tmp_path, check=True)
+    assert lines(tmp_path / "crawler.output") == [server.url]
+
+
+def test_a_good_run_keeps_modes_and_symlinks_and_clears_partial_files(tmp_path):
+    (tmp_path / "elsewhere").touch(0o600)
+    (tmp_path / "crawler.output").symlink_to("elsewhere")
+    (tmp_path / "links.output.partial").touch()
+    crawl(tmp_path, {"/": page()})
+    assert lines(tmp_path / "elsewhere") == ["/"]
+    assert (tmp_path / "elsewhere").stat().st_mode & 0o777 == 0o600
+    assert not list(tmp_path.glob("*.partial"))
+
+
+def test_a_closed_stderr_changes_nothing(tmp_path):
+    with serving({"/": page()}) as server:
+        closed = ["sh", "-c", '"$@" 2>&-', "sh", PYTHON, CRAWLER, server.url, "5"]
+        assert subprocess.check_output(closed, cwd=tmp_path) == b""
+    assert lines(tmp_path / "crawler.output") == [server.url]
+
+
+@pytest.mark.parametrize(
+    ("error", "exit_status", "message"),
+    [("KeyboardInterrupt", 130, ""), ("ImportError", 1, crawler.NEEDS + "\n")],
+)
+def test_a_failed_import_gives_no_traceback(tmp_path, error, exit_status, message):
+    (tmp_path / "bs4.py").write_text(f"raise {error}")
+    env = {"PYTHONPATH": str(tmp_path)}
+    done = subprocess.run([PYTHON, CRAWLER], env=env, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (exit_status, message)

@@ -2,20 +2,21 @@
 
 import random
 import subprocess
-import sys
 import tarfile
 
 import pytest
 
-from crawler import decode, find_links, resolve, resolve_all
-from tests.scripts.crawling import CRAWLER, browser_hrefs
+from crawler import resolve
+from tests.scripts.crawling import CRAWLER, PYTHON, browser_hrefs, script_links
 
 URL = "http://h.test/d/e?q=1"
 
 
 def browser_links(html):
     base, hrefs = browser_hrefs(html)
-    return resolve_all(hrefs, (base and resolve(base, URL)) or URL)
+    base = (base and resolve(base, URL)) or URL
+    links = (resolve(href.partition("#")[0], base) for href in hrefs)
+    return list(filter(None, dict.fromkeys(links)))
 
 
 @pytest.mark.parametrize(
@@ -35,48 +36,44 @@ def browser_links(html):
         ("<svg><title/><style/></svg><noscript><a href=/1></noscript>", ["/1"]),
         ("<![if x]><a href=/1><![x]]><a href='/n>", ["/1"]),
         (f"<a href='/1?&#{'9' * 5000};'><a href=/2>", ["/1?&", "/2"]),
-        (f"<a href='/{'n' * 9000}'><a title='{'x' * 9000}' href='/1#{'x' * 9000}'>", ["/1"]),
+        ("<title/><a href=/1><a title=='x><a href=/2><a href='/3'>", ["/1", "/2", "/3"]),
+        (f"<a title='{'x' * 9000}' href='/1#{'x' * 9000}'>", ["/1"]),
     ],
     ids=lambda value: str(value)[:40],
 )
 def test_links(html, paths):
-    assert find_links(html, URL) == ["http://h.test" + path for path in paths]
+    assert script_links(html, URL) == ["http://h.test" + path for path in paths]
 
 
 @pytest.mark.parametrize(
-    ("body", "header", "text"),
+    ("body", "header", "path"),
     [
-        ("é".encode(), "", "é"),
-        (b"\xe9", "", "\ufffd"),
-        (b"\x80", '; Charset="ISO-8859-1"', "€"),
-        ("<meta charset=koi8-r>я".encode("koi8-r"), "; charset=unheard-of", "я"),
-        ("<meta charset=koi8-r>я".encode("cp1251"), "; charset=windows-1251", "я"),
-        ("<meta charset=gb2312>镕".encode("gbk"), "", "镕"),
-        ("<meta charset=utf-16>é".encode(), "; charset=hex", "é"),
-        ("é".encode("utf-8-sig"), "; charset=latin1", "é"),
-        ("<!-- <meta charset=latin1> --><meta charset=utf-8>é".encode(), "", "é"),
-        ("①".encode("cp932"), "; charset=Windows-31J", "①"),
-        ("é".encode("utf-16"), "; charset=latin1", "é"),
+        ("<a href=/é>".encode(), "", "/%C3%A9"),
+        (b"<a href=/\xe9?\xe9>", '; Charset="ISO-8859-1"', "/%C3%A9?%E9"),
+        ("<meta charset=koi8-r><a href=/я>".encode("koi8-r"), "; charset=unheard-of", "/%D1%8F"),
+        ("<meta charset=koi8-r><a href=/я>".encode("cp1251"), "; charset=windows-1251", "/%D1%8F"),
+        ("<meta charset=gb2312><a href=/s?k=茶>".encode("gbk"), "", "/s?k=%B2%E8"),
+        (b"<a href=/?&#33590;>", "; charset=latin1", "/?%26%2333590%3B"),
+        ("<meta charset=utf-16><a href=/é>".encode(), "; charset=hex", "/%C3%A9"),
+        ("<a href=/é>".encode("utf-8-sig"), "; charset=latin1", "/%C3%A9"),
+        ("<!-- <meta charset=latin1> --><meta charset=utf-8><a href=/é>".encode(), "", "/%C3%A9"),
+        ("<a href=/?é>".encode("utf-16"), "; charset=latin1", "/?%C3%A9"),
     ],
 )
-def test_charset_is_the_boms_or_the_headers_or_the_metas_or_utf_8(body, header, text):
-    assert decode(body, "text/html" + header).rpartition(">")[2] == text
+def test_charset_is_the_boms_or_the_headers_or_the_metas(body, header, path):
+    assert script_links(body, URL, "text/html" + header) == ["http://h.test" + path]
 
 
 def test_an_empty_script_in_xhtml_hides_nothing():
-    html = decode(b'<script src="a.js"/><a href="http://h/"/>', "application/xhtml+xml")
-    assert find_links(html, URL) == ["http://h/"]
+    html = '<script src="a.js"/><a href="http://h/"/>'
+    assert script_links(html, URL, "application/xhtml+xml") == ["http://h/"]
 
 
 def test_real_pages_have_a_browsers_links(data):
     with tarfile.open(data / "pages/readability.tar.xz") as archive:
-        pages = {
-            m.name: decode(archive.extractfile(m).read(), "")
-            for m in archive
-            if m.name.endswith(".html")
-        }
+        pages = {m.name: archive.extractfile(m).read() for m in archive if m.name.endswith(".html")}
     assert len(pages) == 76
-    assert [n for n, html in pages.items() if find_links(html, URL) != browser_links(html)] == []
+    assert [n for n, html in pages.items() if script_links(html, URL) != browser_links(html)] == []
 
 
 SCRAPS = [
@@ -102,7 +99,7 @@ def test_sloppy_markup_has_a_browsers_links():
     around += ["<textarea>{}</textarea>", "<noscript>{}</noscript>", "<b title=it's>{}", "</a>{}"]
     for _ in range(2000):
         html = "".join(rng.choice(around).format(rng.choice(tags).format(n)) for n in range(9))
-        assert find_links(html, URL) == browser_links(html), html
+        assert script_links(html, URL) == browser_links(html), html
 
 
 def test_random_bytes_crash_nothing():
@@ -112,7 +109,7 @@ def test_random_bytes_crash_nothing():
         for _ in range(3):
             body.insert(rng.randrange(len(body)), rng.randrange(256))
         charset = rng.choice(["utf-8", "utf-7", "utf-16", "big5", "idna", "zlib", "undefined"])
-        links = find_links(decode(bytes(body), f"text/html; charset={charset}"), URL)
+        links = script_links(bytes(body), URL, f"text/html; charset={charset}")
         assert all(resolve(link) == link for link in links)
 
 
@@ -131,6 +128,7 @@ def test_ten_megabytes_of_unclosed_tags_finish(start, unit):
     program = f"""if True:
         import crawler
         body = {start!r} + {unit!r} * (10**7 // {len(unit)})
-        print(crawler.find_links(crawler.decode(body.encode(), ""), "http://h/"))"""
-    run = [sys.executable, "-c", program]
+        tags = crawler.read_tags(crawler.Reply("", 200, {{}}, body.encode()))
+        print(crawler.find_links("http://h/", "", *tags))"""
+    run = [PYTHON, "-c", program]
     assert subprocess.check_output(run, cwd=CRAWLER.parent, timeout=300) == b"[]\n"

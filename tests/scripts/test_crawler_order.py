@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from tests.scripts.crawling import HOST, crawl
-from tests.web import after, in_turn, page, redirect, status
+from tests.web import after, in_turn, page, raw, redirect, status
 
 
 def test_pages_come_breadth_first_and_links_in_document_order(tmp_path):
@@ -75,7 +75,7 @@ def test_only_200_html_is_a_page(tmp_path):
         "/y": status(200, gzip.compress(b"<a href=/>"), Content_Encoding="gzip"),
         "/json": status(200, "<a href=n>", "application/json"),
         "/partial": status(206, "<a href=n>"),
-        "/error": status(500, "<a href=n>"),
+        "/error": status(410, "<a href=n>"),
         "/lost": status(302),
         "/mail": redirect("mailto:a@h.test"),
         "/paper": redirect("/paper.pdf"),
@@ -145,3 +145,43 @@ def test_cookies_last_for_one_redirect_chain(tmp_path):
     run = crawl(tmp_path, {"/": gate, "/next": page()})
     assert run.pages == ["/", "/next"]
     assert run.server.log[-1][2]["Cookie"] is None
+
+
+def test_a_refresh_header_is_a_link(tmp_path):
+    site = {"/": status(200, "<a href=b>", Refresh="0; url=/home"), "/home": page(), "/b": page()}
+    assert crawl(tmp_path, site).pages == ["/", "/home", "/b"]
+
+
+def test_without_a_content_type_a_page_is_what_starts_as_html_does(tmp_path):
+    def untyped(body):
+        return raw(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+
+    site = {
+        "/": untyped(b"\n<!DOCTYPE html><a href=a><a href=b>"),
+        "/a": untyped(b"%PDF <a href=n>"),
+    }
+    assert crawl(tmp_path, site | {"/b": untyped(b"<p>")}).pages == ["/", "/b"]
+
+
+def test_a_malformed_header_hides_no_page(tmp_path):
+    head = b"HTTP/1.1 200 OK\r\nP3P : x\r\nContent-Type: text/html\r\nContent-Length: 10\r\n\r\n"
+    site = {"/": raw(head + b"<a href=a>"), "/a": page()}
+    assert crawl(tmp_path, site).pages == ["/", "/a"]
+
+
+def test_a_body_that_cannot_be_undone_is_skipped_with_the_reason(tmp_path):
+    packed = gzip.compress(bytes(range(256)) * 9)
+    site = {
+        "/br": status(200, b"\x1b\x03\0", Content_Encoding="br"),
+        "/cut": status(200, packed[:-40], Content_Encoding="gzip"),
+        "/mislabelled": status(200, "<p>", Content_Encoding="UTF-8"),
+    }
+    run = crawl(tmp_path, site | {"/": page(*site)})
+    assert run.pages == ["/", "/mislabelled"]
+    assert all(f"can't undo its compression ({name})" in run.stderr for name in ("br", "gzip"))
+
+
+def test_a_query_is_sent_in_its_pages_charset(tmp_path):
+    html = '<meta charset=gb2312><a href="/s?k=茶">'.encode("gbk")
+    site = {"/": status(200, html), "/s?k=%B2%E8": page()}
+    assert crawl(tmp_path, site).pages == ["/", "/s?k=%B2%E8"]

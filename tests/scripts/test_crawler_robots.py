@@ -38,8 +38,8 @@ def test_rules(rules, allowed, banned):
 
 def test_crawl_delay_belongs_to_the_agents_named_before_it():
     delay = b"User-agent: other\nCrawl-delay: 9\nUser-agent: *\nCrawl-delay: %s\n"
-    found = [parse_robots(delay % text).delay for text in (b"2.5", b"10", b"nan", b"-1", b"")]
-    assert found == [2.5, 10, 0, 0, 0]
+    found = [parse_robots(delay % text).delays for text in (b"2.5", b"10", b"nan", b"-1", b"")]
+    assert found == [[2.5], [10], [], [], []]
 
 
 def test_googles_standard_cases(data):
@@ -99,7 +99,7 @@ def test_random_bytes_crash_nothing():
     scraps = [b"User-agent: *\n", b"\nDisallow:", b"\nCrawl-delay:", b"/", b"*", b"$", b"%", b"1"]
     for _ in range(3000):
         body = b"".join(rng.choice([*scraps, rng.randbytes(2)]) for _ in range(20))
-        assert parse_robots(body).delay >= 0
+        assert all(delay >= 0 for delay in parse_robots(body).delays)
         assert parse_robots(body + b"\nUser-agent: crawlrank\nAllow: /a" + b"*" * 99).allows(
             "http://h/a"
         )

@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import crawler
 from crawlrank.corpus.snippet import LENGTH, highlighted, snippet
-from crawlrank.text.page import MAX_DEPTH, links_of, parse_page, shallow
+from crawlrank.text.markup import MAX_DEPTH, decode, shallow
+from crawlrank.text.page import parse_page
 from crawlrank.text.stopwords import parse_stopwords
 from crawlrank.text.words import terms, words
+from tests.scripts.crawling import script_links
 
 URL = "http://www.h.test/d/e"
 
@@ -83,40 +84,38 @@ def test_title_language_and_hosts():
 
 
 def test_links_are_the_crawlers():
-    html = """<a href=first><base href=/x/><base href=/no/><area href=y><a href><a href=z.pdf>
-        <meta http-equiv=REFRESH content="0; url=next"><!-- <a href=no> --><a name=n>"""
-    expected = [f"http://www.h.test/x/{name}" for name in ("first", "y", "", "next")]
-    assert sorted(parse_page(html, URL).links) == sorted(expected)
+    html = """<title/><a href=first><base href=/x/><base href=/no/><area href=y><a href>
+        <a href=z.pdf><meta http-equiv=REFRESH content="0; url=next"><!-- <a href=no> -->"""
+    expected = [f"http://www.h.test/x/{name}" for name in ("first", "y", "", "z.pdf", "next")]
+    assert parse_page(html, URL).links == script_links(html, URL) == expected
 
 
-HREF_PARTS = (
-    "http:// https:// HTTP:// / / / . .. ../ a B 0x1 1 - _ ~ .test .html .pdf ? = & %2e # : @ é"
+@pytest.mark.parametrize(
+    ("body", "header", "text"),
+    [
+        (b"\xe9", "", "\ufffd"),
+        (b"\x80", '; Charset="ISO-8859-1"', "€"),
+        ("<meta charset=koi8-r>я".encode("koi8-r"), "; charset=unheard-of", "я"),
+        ("<meta charset=koi8-r>я".encode("cp1251"), "; charset=windows-1251", "я"),
+        ("<meta charset=gb2312>镕".encode("gbk"), "", "镕"),
+        ("<meta charset=utf-16>é".encode(), "; charset=hex", "é"),
+        ("<!-- <meta charset=latin1> --><meta charset=utf-8>é".encode(), "", "é"),
+        (f"<style>{'p{}' * 20_000}</style><meta charset=koi8-r>я".encode("koi8-r"), "", "я"),
+        ("①".encode("cp932"), "; charset=Windows-31J", "①"),
+        ("é".encode("utf-16"), "; charset=latin1", "é"),
+    ],
+    ids=lambda value: str(value)[:40],
 )
-
-
-@settings(derandomize=True, deadline=None, max_examples=300)
-@given(
-    st.randoms(use_true_random=True),
-    st.sampled_from([URL, "https://h.test:8", "http://h.test/a//b/c?d/e", ""]),
-)
-def test_the_shortcut_for_spelled_hrefs_changes_no_link(chance, base):
-    pieces, starts = (
-        [*HREF_PARTS.split(), " ", "\n", "a" * 1015],
-        ["", "/", "../", "../../", "http://a.test/", "http://"],
-    )
-    hrefs = [
-        chance.choice(starts) + "".join(chance.choices(pieces, k=chance.randrange(6)))
-        for _ in range(100)
-    ]
-    assert sorted(links_of(hrefs, base)) == sorted(crawler.resolve_all(hrefs, base))
+def test_charset_is_the_boms_or_the_headers_or_the_metas_or_utf_8(body, header, text):
+    assert decode(body, "text/html" + header)[0].rpartition(">")[2] == text
 
 
 def test_links_are_the_crawlers_on_real_pages(data):
     with tarfile.open(data / "pages/readability.tar.xz") as tar:
         files = [tar.extractfile(member).read() for member in tar if member.name.endswith(".html")]
     assert len(files) == 76
-    for html in (crawler.decode(body, "") for body in files):
-        assert sorted(parse_page(html, URL).links) == sorted(crawler.find_links(html, URL))
+    for body in files:
+        assert parse_page(decode(body, "")[0], URL).links == script_links(body, URL)
 
 
 @pytest.mark.parametrize(
