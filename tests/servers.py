@@ -1,4 +1,4 @@
-"""Real MariaDB and S3 servers, on loopback only."""
+"""Real MariaDB, MySQL and S3 servers, on loopback only."""
 
 import getpass
 import json
@@ -15,6 +15,8 @@ from crawlrank.files import storage
 from tests.running import free_ports, wait_for
 
 MARIADBD = shutil.which("mariadbd", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
+# MariaDB installs itself under that name too, so PATH can't tell where MySQL's own server is.
+MYSQLD = os.environ.get("CRAWLRANK_TEST_MYSQLD")
 WEED = shutil.which("weed")
 
 
@@ -49,7 +51,7 @@ def connect(port, database=None):
 
 
 @contextmanager
-def mariadb(folder):
+def mariadb(folder, *options):
     """The port of a new server, set up as laxly as old ones are: Latin-1, and no strict mode."""
     [port] = free_ports(1)
     common = ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
@@ -59,6 +61,20 @@ def mariadb(folder):
     )
     command = [MARIADBD, *common, "--bind-address=127.0.0.1", f"--port={port}", "--socket=socket"]
     command += ["--skip-name-resolve", "--sql-mode=", "--character-set-server=latin1"]
+    command += options or ["--skip-ssl"]
+    with running(command, folder, lambda: connect(port).close(), pymysql.OperationalError):
+        yield port
+
+
+@contextmanager
+def mysql(folder):
+    """Likewise for MySQL's own server. It makes itself a certificate, signed by `data/ca.pem`."""
+    [port] = free_ports(1)
+    common = [MYSQLD, "--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
+    common += ["--skip-log-bin", "--innodb-redo-log-capacity=16M"]
+    subprocess.run([*common, "--initialize-insecure"], check=True, capture_output=True)
+    command = [*common, "--bind-address=127.0.0.1", f"--port={port}", "--socket=socket"]
+    command += ["--mysqlx=OFF", "--sql-mode=", "--character-set-server=latin1"]
     with running(command, folder, lambda: connect(port).close(), pymysql.OperationalError):
         yield port
 

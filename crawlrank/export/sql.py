@@ -1,6 +1,7 @@
 """The table output(page_id, page_url, page_rank) in MySQL, MariaDB or SQLite."""
 
 import os
+import ssl
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -33,6 +34,7 @@ ROWS_PER_BATCH = 10_000
 FEWEST_DECIMALS = 10
 # PyMySQL has more, but takes the text "false" for true, which would turn off TLS or transactions.
 FILE_OPTIONS = ("unix_socket", "ssl_ca", "ssl_cert", "ssl_key")
+SSL_MODES = ("VERIFY_CA", "VERIFY_IDENTITY")  # as the mysql client names them
 
 WAY_OUT = {  # by MySQL error number
     1045: "check the user, and give the password in MYSQL_PWD",
@@ -40,7 +42,9 @@ WAY_OUT = {  # by MySQL error number
     1366: "check the columns' types; page_url needs CHARACTER SET utf8mb4",
     1406: "widen the column",
     2003: "check the host and port, and that the server runs",
+    2026: "turn on TLS in the server, or leave out the ssl options",
 }
+TLS_WAY_OUT = "check that ssl_ca is the server's CA and, for VERIFY_IDENTITY, the host's name"
 
 
 @dataclass(frozen=True)
@@ -130,17 +134,30 @@ def open_database(url: sa.URL) -> sa.Engine:
     options: dict[str, Any] = {}
     is_server = url.drivername != "sqlite"
     for name, value in url.query.items():
-        if not is_server or name not in (*FILE_OPTIONS, "charset", "password"):
-            raise Usage(f"--db has no option {name}; MySQL's are {', '.join(FILE_OPTIONS)}")
+        if not is_server or name not in (*FILE_OPTIONS, "ssl_mode", "charset", "password"):
+            known = ", ".join(FILE_OPTIONS)
+            raise Usage(f"--db has no option {name}; MySQL's are {known} and ssl_mode")
         if name in FILE_OPTIONS and not Path(str(value)).exists():
             raise Failure(f"--db: {name} names {value}, which doesn't exist; check the path")
     if is_server:
+        url = with_tls_checks(url)
         # Unless told, a server may cut what doesn't fit, and give id 0 another number.
         options["sql_mode"] = "STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO"
         if password := url.password or url.query.get("password") or os.environ.get("MYSQL_PWD"):
             options["password"] = os.fsencode(str(password))  # PyMySQL sends a str as Latin-1
     # The ping replaces a connection that timed out during ranking.
     return sa.create_engine(url, connect_args=options, pool_pre_ping=True)
+
+
+def with_tls_checks(url: sa.URL) -> sa.URL:
+    """Check the host's name only if asked: a certificate that MySQL made itself names no host."""
+    mode = str(url.query.get("ssl_mode", "")).upper()
+    if mode and (mode not in SSL_MODES or "ssl_ca" not in url.query):
+        raise Usage(f"--db: ssl_mode must be {' or '.join(SSL_MODES)}, and needs ssl_ca=FILE")
+    if "ssl_ca" not in url.query:
+        return url
+    checks = {"ssl_check_hostname": str(mode == "VERIFY_IDENTITY")}
+    return url.difference_update_query(["ssl_mode"]).update_query_dict(checks)
 
 
 def is_mysql(database: sa.Engine) -> bool:
@@ -153,9 +170,13 @@ def transaction(database: sa.Engine) -> Iterator[sa.Connection]:
     try:
         with database.begin() as connection:
             yield connection
+    except ssl.SSLError as error:
+        raise Failure(f"--db: can't use an ssl file ({error.reason}); give it as PEM") from None
     except sa.exc.DBAPIError as error:
         details = error.orig.args if error.orig else ("unknown error",)
         way_out = WAY_OUT.get(details[0], "mend that and run the command again")
+        if isinstance(getattr(error.orig, "original_exception", None), ssl.SSLError):
+            way_out = TLS_WAY_OUT
         raise Failure(f"database {database.url.database}: {details[-1]}; {way_out}") from None
 
 

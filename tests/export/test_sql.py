@@ -1,10 +1,11 @@
-"""`--db`, against a real MariaDB and SQLite."""
+"""`--db`, against a real MariaDB, MySQL and SQLite."""
 
 import sqlite3
 from contextlib import closing, suppress
 
 import pymysql
 import pytest
+import trustme
 
 from crawlrank.errors import Failure
 from crawlrank.export.sql import open_output
@@ -21,19 +22,28 @@ AWKWARD = [
 
 
 @pytest.fixture(scope="module")
-def port(tmp_path_factory):
+def mariadb_port(tmp_path_factory):
     if not servers.MARIADBD:
         pytest.skip("mariadbd is not installed")
     with servers.mariadb(tmp_path_factory.mktemp("mariadb")) as port:
         yield port
 
 
-class MariaDB:
+@pytest.fixture(scope="module")
+def mysql_port(tmp_path_factory):
+    if not servers.MYSQLD:
+        pytest.skip("CRAWLRANK_TEST_MYSQLD is not set (see docs/development.md)")
+    with servers.mysql(tmp_path_factory.mktemp("mysql")) as port:
+        yield port
+
+
+class Server:
     def __init__(self, port):
         self.port = port
         self.url = f"mysql://root@127.0.0.1:{port}/PageRank"
         with servers.connect(port) as connection:
-            connection.query("CREATE OR REPLACE DATABASE PageRank")
+            connection.query("DROP DATABASE IF EXISTS PageRank")
+            connection.query("CREATE DATABASE PageRank")
 
     def run(self, *statements):
         with servers.connect(self.port, "PageRank") as connection, connection.cursor() as cursor:
@@ -52,15 +62,16 @@ class SQLite:
             return connection.execute(statement).fetchall()
 
 
-@pytest.fixture
-def mariadb(port):
-    return MariaDB(port)
+@pytest.fixture(params=["mariadb", "mysql"])
+def server(request):
+    return Server(request.getfixturevalue(f"{request.param}_port"))
 
 
-@pytest.fixture(params=["mariadb", "sqlite"])
+@pytest.fixture(params=["mariadb", "mysql", "sqlite"])
 def database(request, tmp_path):
-    is_server = request.param == "mariadb"
-    return request.getfixturevalue("mariadb") if is_server else SQLite(tmp_path / "ranks.db")
+    if request.param == "sqlite":
+        return SQLite(tmp_path / "ranks.db")
+    return Server(request.getfixturevalue(f"{request.param}_port"))
 
 
 def load(database, rows, replace=False):
@@ -122,39 +133,39 @@ def test_ctrl_c_leaves_the_old_rows(database):
     assert stored(database) == OLD
 
 
-def test_a_connection_lost_midway_leaves_the_old_rows(mariadb):
+def test_a_connection_lost_midway_leaves_the_old_rows(server):
     def cut_off():
         yield from many_rows()
         dirty = "SET SESSION TRANSACTION ISOLATION LEVEL READ UNCOMMITTED"
-        wait_for(lambda: mariadb.run(dirty, "SELECT COUNT(*) FROM output")[0][0] > 1000)
-        assert stored(mariadb) == OLD
-        [(loader,)] = mariadb.run(
+        wait_for(lambda: server.run(dirty, "SELECT COUNT(*) FROM output")[0][0] > 1000)
+        assert stored(server) == OLD
+        [(loader,)] = server.run(
             "SELECT trx_mysql_thread_id FROM information_schema.innodb_trx WHERE trx_rows_modified"
         )
-        mariadb.run(f"KILL CONNECTION {loader}")
+        server.run(f"KILL CONNECTION {loader}")
         yield from many_rows()
 
-    load(mariadb, OLD)
+    load(server, OLD)
     with pytest.raises(Failure, match=r"Lost connection|gone away|was killed"):
-        load(mariadb, cut_off(), replace=True)
-    assert stored(mariadb) == OLD
+        load(server, cut_off(), replace=True)
+    assert stored(server) == OLD
 
 
-def test_a_connection_that_ends_during_ranking_is_made_again(mariadb):
-    with open_output(mariadb.url, replace=False) as table:
+def test_a_connection_that_ends_during_ranking_is_made_again(server):
+    with open_output(server.url, replace=False) as table:
         others = "SELECT id FROM information_schema.processlist WHERE command = 'Sleep'"
-        for (idle,) in wait_for(lambda: mariadb.run(others)):
+        for (idle,) in wait_for(lambda: server.run(others)):
             with suppress(pymysql.OperationalError):  # it may have closed by now
-                mariadb.run(f"KILL CONNECTION {idle}")
+                server.run(f"KILL CONNECTION {idle}")
         table.load(OLD)
-    assert stored(mariadb) == OLD
+    assert stored(server) == OLD
 
 
-def test_the_users_own_table_is_used_as_it_is(mariadb):
-    mariadb.run(USUAL_TABLE + " CHARSET utf8mb4", "ALTER TABLE output ADD note TEXT FIRST")
-    before, rows = mariadb.run("SHOW CREATE TABLE output"), [*AWKWARD, ("3", "é" * 250, 1.0)]
-    load(mariadb, rows)
-    assert (mariadb.run("SHOW CREATE TABLE output"), stored(mariadb)) == (before, rows)
+def test_the_users_own_table_is_used_as_it_is(server):
+    server.run(USUAL_TABLE + " CHARSET utf8mb4", "ALTER TABLE output ADD note TEXT FIRST")
+    before, rows = server.run("SHOW CREATE TABLE output"), [*AWKWARD, ("3", "é" * 250, 1.0)]
+    load(server, rows)
+    assert (server.run("SHOW CREATE TABLE output"), stored(server)) == (before, rows)
 
 
 @pytest.mark.parametrize(
@@ -165,21 +176,21 @@ def test_the_users_own_table_is_used_as_it_is(mariadb):
         (("7", "http://a.test/漢", 1.0), "utf8mb4"),
     ],
 )
-def test_what_does_not_fit_is_an_error_on_a_lax_server_too(mariadb, row, message):
-    mariadb.run(USUAL_TABLE)
-    load(mariadb, OLD)
+def test_what_does_not_fit_is_an_error_on_a_lax_server_too(server, row, message):
+    server.run(USUAL_TABLE)
+    load(server, OLD)
     with pytest.raises(Failure, match=message):
-        load(mariadb, [*many_rows(), row], replace=True)
-    assert stored(mariadb) == OLD
+        load(server, [*many_rows(), row], replace=True)
+    assert stored(server) == OLD
 
 
-@pytest.mark.parametrize("engine", ["MyISAM", "Aria", "MEMORY"])
-def test_replace_refuses_a_table_that_cannot_roll_back(mariadb, engine):
-    mariadb.run(f"{USUAL_TABLE} ENGINE={engine}")
-    load(mariadb, OLD)
-    with pytest.raises(Failure, match="can't roll back"), open_output(mariadb.url, replace=True):
+@pytest.mark.parametrize("engine", ["MyISAM", "MEMORY"])
+def test_replace_refuses_a_table_that_cannot_roll_back(server, engine):
+    server.run(f"{USUAL_TABLE} ENGINE={engine}")
+    load(server, OLD)
+    with pytest.raises(Failure, match="can't roll back"), open_output(server.url, replace=True):
         pass
-    assert stored(mariadb) == OLD
+    assert stored(server) == OLD
 
 
 @pytest.mark.parametrize(
@@ -190,19 +201,20 @@ def test_replace_refuses_a_table_that_cannot_roll_back(mariadb, engine):
         ("page_id INT, page_url TEXT, page_rank DECIMAL(8, 2)", "would round"),
     ],
 )
-def test_an_unfit_table_is_refused(mariadb, columns, message):
-    mariadb.run(f"CREATE TABLE output ({columns})")
+def test_an_unfit_table_is_refused(server, columns, message):
+    server.run(f"CREATE TABLE output ({columns})")
     with pytest.raises(Failure, match=message):
-        load(mariadb, OLD)
+        load(server, OLD)
 
 
-def test_a_password_may_be_in_the_url_or_the_environment(mariadb, tmp_path):
+def test_a_password_may_be_in_the_url_or_the_environment(server, tmp_path):
     password = "s3cr@t/é:x"
-    mariadb.run(f"GRANT ALL ON PageRank.* TO me@'127.0.0.1' IDENTIFIED BY '{password}'")
+    me = "me@'127.0.0.1'"
+    server.run(f"CREATE USER {me} IDENTIFIED BY '{password}'", f"GRANT ALL ON PageRank.* TO {me}")
     command = ["rank", dataset(tmp_path), "--replace", "--db"]
-    output_of(*command, mariadb.url.replace("root", "me"), env={"MYSQL_PWD": password})
-    output_of(*command, mariadb.url.replace("root", f"me:{password}"))
-    assert len(stored(mariadb)) == 3
+    output_of(*command, server.url.replace("root", "me"), env={"MYSQL_PWD": password})
+    output_of(*command, server.url.replace("root", f"me:{password}"))
+    assert len(stored(server)) == 3
 
 
 @pytest.mark.parametrize(
@@ -218,13 +230,15 @@ def test_a_password_may_be_in_the_url_or_the_environment(mariadb, tmp_path):
         ("root:hush@127.0.0.1/PageRank", 2, "must be"),
         ("mysql://root:hush@127.0.0.1:{port}/PageRank?autocommit=false", 2, "autocommit"),
         ("mysql://root:hush@127.0.0.1:{port}/PageRank?ssl_ca=absent.pem", 1, "absent.pem"),
+        ("mysql://root:hush@127.0.0.1:{port}/PageRank?ssl_ca={folder}/pr0", 1, "PEM"),
+        ("mysql://root:hush@127.0.0.1:{port}/PageRank?ssl_mode=VERIFY_CA", 2, "needs ssl_ca"),
         ("sqlite:///{folder}/ranks.db?timeout=x", 2, "timeout"),
         ("sqlite://", 2, "must be"),
         ("sqlite:///{folder}/keyvalue", 1, "not a database"),
     ],
 )
-def test_failures_are_one_line_without_the_password(mariadb, tmp_path, url, status, message):
-    url = url.format(port=mariadb.port, closed=free_ports(1)[0], folder=tmp_path)
+def test_failures_are_one_line_without_the_password(server, tmp_path, url, status, message):
+    url = url.format(port=server.port, closed=free_ports(1)[0], folder=tmp_path)
     complaint = complaint_of("rank", dataset(tmp_path), "--db", url, status=status)
     assert message in complaint
     assert "hush" not in complaint
@@ -236,8 +250,49 @@ def test_a_misplaced_url_is_not_echoed_with_its_password(tmp_path, slip):
     assert "sh@" not in complaint_of("rank", dataset(tmp_path), *slip, url, status=status)
 
 
-def test_an_auto_increment_column_keeps_id_zero(mariadb):
+def test_an_auto_increment_column_keeps_id_zero(server):
     columns = "page_id INT PRIMARY KEY AUTO_INCREMENT, page_url TEXT, page_rank DOUBLE"
-    mariadb.run(f"CREATE TABLE output ({columns})")
-    load(mariadb, many_rows(2))
-    assert [id for id, _, _ in stored(mariadb)] == [0, 1]
+    server.run(f"CREATE TABLE output ({columns})")
+    load(server, many_rows(2))
+    assert [id for id, _, _ in stored(server)] == [0, 1]
+
+
+def test_ssl_ca_checks_the_signer_and_ssl_mode_the_name_too(mysql_port, tmp_path):
+    server = Server(mysql_port)
+    [(data,)] = server.run("SELECT @@datadir")
+    server.run("CREATE USER sealed REQUIRE SSL", "GRANT ALL ON PageRank.* TO sealed")
+    command = ["rank", dataset(tmp_path), "--db"]
+    url = server.url.replace("root", "sealed")
+    trustme.CA().cert_pem.write_to_path(tmp_path / "other.pem")
+
+    for query, cause in [
+        (f"ssl_ca={tmp_path}/other.pem", "certificate verify failed"),
+        (f"ssl_ca={data}ca.pem&ssl_mode=verify_identity", "not valid for '127.0.0.1'"),
+    ]:
+        complaint = complaint_of(*command, f"{url}?{query}")
+        assert cause in complaint
+        assert "check that ssl_ca is the server's CA" in complaint
+    output_of(*command, f"{url}?ssl_ca={data}ca.pem")
+    assert len(stored(server)) == 3
+
+
+def test_verify_identity_takes_a_certificate_that_names_the_host(tmp_path):
+    if not servers.MARIADBD:
+        pytest.skip("mariadbd is not installed")
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    own = tmp_path / "own.pem"
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(own)
+    with servers.mariadb(tmp_path, f"--ssl-cert={own}", f"--ssl-key={own}") as port:
+        server = Server(port)
+        server.url += f"?ssl_ca={tmp_path}/ca.pem&ssl_mode=VERIFY_IDENTITY"
+        load(server, OLD)
+        assert stored(server) == OLD
+
+
+def test_ssl_ca_never_falls_back_to_plain_text(mariadb_port, tmp_path):
+    trustme.CA().cert_pem.write_to_path(tmp_path / "ca.pem")
+    server = Server(mariadb_port)
+    server.url += f"?ssl_ca={tmp_path}/ca.pem"
+    with pytest.raises(Failure, match="turn on TLS"):
+        load(server, OLD)
