@@ -172,8 +172,13 @@ def explained(error: BaseException, label: str) -> BaseException:
     cause: BaseException | None = pickle.loads(bytes.fromhex(ours[1])) if ours else None
     if missing := re.search(r"No module named '(\w+)", str(cause or text)):
         return Failure(
-            f"Spark's executors can't import {missing[1]}; install the libraries there, or point "
-            "PYSPARK_PYTHON at a Python that has them"
+            f"Spark's executors can't import {missing[1]}; install the libraries there, or send "
+            "them along as docs/spark.md shows"
+        )
+    if re.search("Cannot run program|PYTHON_VERSION_MISMATCH", text):
+        return Failure(
+            f"Spark's executors have no fit Python: {java_cause(text)}; set PYSPARK_PYTHON to a "
+            f"Python {sys.version_info.major}.{sys.version_info.minor} that every node has"
         )
     return cause or Failure(
         f"the Spark job failed: {java_cause(text) or 'its JVM has gone'}; if memory ran out, "

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import pkgutil
 import re
 import shutil
 import signal
@@ -11,6 +12,8 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +63,7 @@ def spark_context(master: str) -> Iterator[SparkContext]:
                 check_reachable("YARN", resource_managers(conf, gateway))
             context = SparkContext(conf=conf, gateway=gateway)
             cleanup.callback(context.stop)
-            context.addPyFile(str(zipped_code(folder / "crawlrank.zip")))
+            context.addPyFile(str(zipped_code(folder)))
         yield context
 
 
@@ -166,15 +169,23 @@ def configuration(master: str, gateway: Any) -> SparkConf:
     return conf
 
 
-def zipped_code(path: Path) -> Path:
-    """Write the package and the two scripts as one importable file."""
-    package = Path(__file__).parents[1]
-    scripts = [package.with_name("crawler.py"), package.with_name("pagerank.py")]
-    with zipfile.ZipFile(path, "w", strict_timestamps=False) as archive:
-        for file in [*package.rglob("*"), *scripts]:
-            if "__pycache__" not in file.parts:
-                archive.write(file, file.relative_to(package.parent))
+def zipped_code(folder: Path) -> Path:
+    """Write the package and the two scripts as one importable file. They may lie in one already."""
+    path = folder / f"{folder.name}.zip"  # Spark refuses a name that --py-files has too
+    with zipfile.ZipFile(path, "w") as archive:
+        for script in "crawler", "pagerank":
+            archive.writestr(f"{script}.py", pkgutil.get_data(script, f"{script}.py") or b"")
+        for name, file in files_below(resources.files("crawlrank"), "crawlrank"):
+            archive.writestr(name, file.read_bytes())
     return path
+
+
+def files_below(entry: Traversable, name: str) -> Iterator[tuple[str, Traversable]]:
+    if entry.is_file():
+        yield name, entry
+    elif entry.is_dir() and entry.name != "__pycache__":
+        for child in entry.iterdir():
+            yield from files_below(child, f"{name}/{child.name}")
 
 
 def java_cause(text: str) -> str | None:

@@ -32,16 +32,24 @@ def complaint_on(master, folder, env, status=1):
     return complaint_of("rank", dataset(folder), "--spark", master, env=env, status=status)
 
 
-def test_under_spark_submit(tmp_path, env):
+def test_under_spark_submit_with_the_code_in_a_zip_file(tmp_path, env):
     import pyspark
 
-    job, output = tmp_path / "job.py", tmp_path / "ranks"
+    code, job, output = tmp_path / "crawlrank.zip", tmp_path / "job.py", tmp_path / "ranks"
+    zipping = [sys.executable, "-m", "zipfile", "-c", code]
+    subprocess.run([*zipping, "crawlrank", "crawler.py", "pagerank.py"], cwd=ROOT, check=True)
     job.write_text("import sys, crawlrank.cli; sys.exit(crawlrank.cli.main())")
-    command = [Path(pyspark.__file__).with_name("bin") / "spark-submit", "--master", "local[2]"]
-    command += [job, "rank", dataset(tmp_path), "-o", output, "--spark", "local[2]"]
-    driver = {"PYSPARK_DRIVER_PYTHON": sys.executable, "PYTHONPATH": str(ROOT)}
-    subprocess.run(command, env=os.environ | env | driver, check=True)
+    command = [Path(pyspark.__file__).with_name("bin") / "spark-submit", "--py-files", code, job]
+    command += ["rank", dataset(tmp_path), "-o", output, "--spark", "local[2]"]
+    driver = {"PYSPARK_DRIVER_PYTHON": sys.executable, "PYTHONPATH": ""}
+    subprocess.run(command, env=os.environ | env | driver, cwd=tmp_path, check=True)
     assert output.read_text(encoding="utf-8") == output_of("rank", tmp_path)
+
+
+def test_executors_without_that_python(tmp_path, env):
+    complaint = complaint_on("local", tmp_path, env | {"PYSPARK_PYTHON": "./absent/python"})
+    assert "./absent/python" in complaint
+    assert "set PYSPARK_PYTHON to a Python 3." in complaint
 
 
 def test_a_mistyped_master(tmp_path, env):
