@@ -79,8 +79,9 @@ def train(args: argparse.Namespace) -> None:
     with ExitStack() as stack:
         # Everything is opened first, so that a mistyped name doesn't cost a whole training.
         pages = partitions(args.corpus)
-        for output in args.output, args.report:
+        for output in filter(None, [args.output, args.report]):
             storage.refuse_overwriting(output, [args.corpus])
+            storage.check_writable(output)
         country_of = stack.enter_context(open_geoip(args.geoip))
         model_file = stack.enter_context(storage.writing(args.output))
         report_file = args.report and stack.enter_context(storage.writing(args.report))

@@ -56,6 +56,7 @@ def open_destination(args: argparse.Namespace) -> Iterator[Destination]:
                 storage.refuse_overwriting(args.output, [str(url.database)])
             table = stack.enter_context(sql.open_output(args.db, args.replace))
         if args.output and args.output != "-":
+            storage.check_writable(args.output)
             file = stack.enter_context(storage.writing(args.output))
         elif args.output or not table:
             # Under PYTHONUNBUFFERED, sys.stdout.buffer would say nothing of a short write.

@@ -1,65 +1,57 @@
 """A file on a web server, read as a stream that picks up where it broke off."""
 
-import time
-from contextlib import suppress
-from types import TracebackType
+from contextlib import AbstractContextManager
+from functools import partial
 
 import requests
 import urllib3
 
 import crawler
 from crawlrank.errors import Failure
+from crawlrank.files.patience import PAUSE, TRIES, Temporary, patiently
 
-PAUSES = (1, 2, 4, 8, 16, 32, 60, 60)  # seconds; Common Crawl asks for at most one retry a second
-MAX_PAUSE = 300
-TIMEOUT = 60
+TIMEOUT = 60  # seconds
+LONGEST_PAUSE = 300  # seconds, whatever Retry-After says
+TRIES_UNANSWERED = 3  # a host that has never answered is more likely mistyped than busy
 BUSY = (429, 500, 502, 503, 504)
 
 
-class Busy(Exception):
-    """The server asks to be tried again."""
+def is_web(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
 
 
-class Download:
+class Download(AbstractContextManager["Download"]):
     """Has `read` and `seek`, as a binary file does."""
 
     def __init__(self, url: str) -> None:
         self.url, self.position = url, 0
         self.reply: requests.Response | None = None
         self.version: str | None = None  # None until the server has answered
-        self.rest = 0.0
 
-    def __enter__(self) -> "Download":
-        return self
+    def __exit__(self, *_: object) -> None:
+        self.hang_up()
 
-    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
-        self.seek(0)
-
-    def seek(self, offset: int) -> None:
+    def hang_up(self) -> None:
         if self.reply is not None:
             self.reply.close()
-        self.reply, self.position = None, offset
+        self.reply = None
+
+    def seek(self, offset: int) -> None:
+        self.hang_up()
+        self.position = offset
 
     def read(self, size: int) -> bytes:
-        for tries, pause in enumerate([*PAUSES, None]):
-            try:
-                return self.read_once(size)
-            except (Busy, requests.RequestException, urllib3.exceptions.HTTPError) as error:
-                self.seek(self.position)
-                # A host that has never answered is more likely mistyped than busy.
-                if pause is None or (self.version is None and tries == 2):
-                    why = error if isinstance(error, Busy) else type(error).__name__
-                    raise Failure(
-                        f"can't download {self.url} ({why}); check the URL and the network, then "
-                        "run the same command to go on"
-                    ) from None
-                time.sleep(max(pause, self.rest))
-        raise AssertionError("the last try returns or raises")
+        return patiently(partial(self.read_once, size), self.url)
 
     def read_once(self, size: int) -> bytes:
-        if self.reply is None:
-            self.reply = self.request()
-        data: bytes = self.reply.raw.read(size) if self.reply.ok else b""
+        try:
+            if self.reply is None:
+                self.reply = self.request()
+            data: bytes = self.reply.raw.read(size) if self.reply.ok else b""
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+            self.hang_up()
+            tries = TRIES_UNANSWERED if self.version is None else TRIES
+            raise Temporary(type(error).__name__, tries) from None
         self.position += len(data)
         return data
 
@@ -69,13 +61,19 @@ class Download:
         if self.position:
             headers["Range"] = f"bytes={self.position}-"
         self.reply = reply = requests.get(self.url, headers=headers, stream=True, timeout=TIMEOUT)
-        self.version, self.rest = self.version or "", 0.0
+        self.version = self.version or ""
         if reply.status_code in BUSY:
-            with suppress(ValueError):
-                self.rest = min(int(reply.headers.get("Retry-After", "")), MAX_PAUSE)
-            raise Busy(f"status {reply.status_code}")
+            self.hang_up()
+            asked = reply.headers.get("Retry-After", "")
+            pause = min(max(float(asked), PAUSE), LONGEST_PAUSE) if asked.isdecimal() else PAUSE
+            raise Temporary(f"status {reply.status_code}", pause=pause)
         if reply.status_code == 416 and self.position:  # there is nothing past that position
             return reply
+        if reply.status_code == 403:
+            raise Failure(
+                f"{self.url} gave status 403: no access or, from Common Crawl, too many requests; "
+                "wait a while, then run the same command to go on"
+            )
         if not reply.ok:
             raise Failure(f"{self.url} gave status {reply.status_code}; check the URL")
         version = reply.headers.get("ETag") or reply.headers.get("Last-Modified", "")

@@ -1,9 +1,10 @@
-"""Files and folders, named by a path or by a file://, hdfs:// or s3:// URI.
+"""Files and folders, named by a path or by a file://, hdfs://, webhdfs:// or s3:// URI.
 
 A location is a string. Pass it through `absolute` before a task gets it: Spark's executors work in
 another folder.
 """
 
+import ctypes
 import errno
 import os
 import re
@@ -27,6 +28,8 @@ from crawlrank.files.locations import read as read
 
 DESCRIPTOR = re.compile(r"/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
 LOCAL = fs.LocalFileSystem()
+RENAME_EXCHANGE = 2  # from linux/fs.h
+S3_TRIES = 9  # for each request; the pauses double, and add up to 6 s
 read_start = read
 
 
@@ -55,25 +58,34 @@ def locate(location: str) -> tuple[fs.FileSystem, str]:
     scheme = uri["scheme"].lower()
     if scheme in ("s3", "s3a"):
         return connect("s3", uri["host"]), uri["host"] + uri["path"]
-    if scheme == "hdfs":
-        return connect("hdfs", uri["host"]), uri["path"] or "/"
-    raise Failure(f"{location}: can't use {scheme}://; give a path, or a file, hdfs or s3 URI")
+    if scheme in ("hdfs", "webhdfs"):
+        return connect(scheme, uri["host"]), uri["path"] or "/"
+    raise Failure(
+        f"{location}: can't use {scheme}://; give a path, or a file, hdfs, webhdfs or s3 URI"
+    )
 
 
 @cache
 def connect(scheme: str, host: str) -> fs.FileSystem:
-    """A client for an S3 bucket or an HDFS name node."""
+    """A client for an S3 bucket or an HDFS NameNode."""
     if scheme == "s3":
         endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
         # Only Amazon is asked where a bucket lies: another server's bucket is none of its business.
         region = None if endpoint else fs.resolve_s3_region(host)
-        return fs.S3FileSystem(endpoint_override=endpoint, region=region)
+        retries = fs.AwsDefaultS3RetryStrategy(S3_TRIES)
+        return fs.S3FileSystem(endpoint_override=endpoint, region=region, retry_strategy=retries)
+    if scheme == "webhdfs":
+        from crawlrank.files.webhdfs import Hdfs
+
+        return fs.PyFileSystem(fs.FSSpecHandler(Hdfs(host)))
+    user, _, address = host.rpartition("@")
     try:
-        return fs.HadoopFileSystem.from_uri(f"hdfs://{host or 'default'}")
+        # "default" and the zeros leave the NameNode and the number of copies to Hadoop's settings.
+        return fs.HadoopFileSystem(address or "default", port=0, user=user or None, replication=0)
     except OSError as error:
         raise Failure(
             f"can't open hdfs://{host}: {str(error).splitlines()[0]}; check the address, and set "
-            "JAVA_HOME, HADOOP_HOME and CLASSPATH as docs/spark.md shows"
+            "JAVA_HOME, HADOOP_HOME and CLASSPATH as docs/spark.md shows, or use webhdfs://"
         ) from None
 
 
@@ -136,6 +148,8 @@ def not_found(location: str) -> FileNotFoundError:
 def open_file(location: str) -> pa.NativeFile:
     """A seekable binary file, not decompressed."""
     filesystem, path = locate(location)
+    if filesystem.type_name == "hdfs" and not exists(location):  # libhdfs would print a stack trace
+        raise not_found(location)
     try:
         return filesystem.open_input_file(path)
     except FileNotFoundError:
@@ -149,6 +163,13 @@ def refuse_overwriting(output: str | None, inputs: list[str]) -> None:
             raise Usage(f"writing {output} would spoil {location}; name a file elsewhere")
 
 
+def check_writable(output: str) -> None:
+    """Fail now if HDFS would refuse a file, since `writing` sends it only once it is whole."""
+    if not local_path(output) and locate(output)[0].type_name != "s3":
+        write(probe := join(output.rpartition("/")[0], draft_name()), b"")
+        remove(probe)
+
+
 def write(location: str, content: bytes) -> None:
     with writing(location) as file:
         file.write(content)
@@ -158,7 +179,7 @@ def write(location: str, content: bytes) -> None:
 def writing(location: str) -> Iterator[BinaryIO]:
     """A binary file that takes the location's place when the block ends well, and else never."""
     local = local_path(location)
-    if local and location.endswith("/"):
+    if location.endswith("/") or (not local and is_folder(location)):
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), location)
     if local:
         # A device or a pipe must not be replaced, nor the file behind /dev/stdout.
@@ -200,9 +221,11 @@ def upload(source: Path, location: str) -> None:
     filesystem, path = locate(location)
     # S3 shows an object only once it is whole. HDFS shows a file as it grows, but can rename it.
     draft = path if filesystem.type_name == "s3" else join(path.rpartition("/")[0], draft_name())
-    fs.copy_files(str(source), draft, source_filesystem=LOCAL, destination_filesystem=filesystem)
+    if isinstance(filesystem, fs.PyFileSystem):
+        filesystem.handler.fs.put_file(source, draft)
+    else:
+        fs.copy_files(str(source), draft, LOCAL, filesystem)
     if draft != path:
-        remove(location)
         filesystem.move(draft, path)
 
 
@@ -232,6 +255,9 @@ def publish(draft: str, folder: str, marker: str) -> None:
     """
     draft, folder = absolute(draft), absolute(folder)
     (filesystem, source), (_, target) = locate(draft), locate(folder)
+    for entry in filesystem.get_file_info(fs.FileSelector(source, recursive=True)):
+        if entry.base_name.endswith(".draft"):  # of a task that was killed
+            filesystem.delete_file(entry.path)
     if filesystem.type_name == "s3":
         for name in set(names(folder)) - {marker}:
             remove(join(folder, name))
@@ -240,6 +266,11 @@ def publish(draft: str, folder: str, marker: str) -> None:
             filesystem.copy_file(source + name, target + name)
         remove(draft)
         return
+    if filesystem is LOCAL and exists(folder):
+        shutil.copymode(folder, draft)
+        if exchanged(draft, folder):
+            remove(draft)
+            return
     old = f"{draft}.old"
     remove(old)
     try:
@@ -250,3 +281,12 @@ def publish(draft: str, folder: str, marker: str) -> None:
         if exists(old) and not exists(folder):
             filesystem.move(f"{source}.old", target)
     remove(old)
+
+
+def exchanged(one: str, other: str) -> bool:
+    """Swap two local folders in one step, if the system can. Linux can, but not over NFS."""
+    rename = getattr(ctypes.CDLL(None), "renameat2", None)
+    here = 0  # unused, since the paths are absolute
+    return rename is not None and not rename(
+        here, os.fsencode(one), here, os.fsencode(other), RENAME_EXCHANGE
+    )

@@ -1,6 +1,8 @@
 """Storage behaves alike on a path, a file URI and S3."""
 
 import stat
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -55,6 +57,14 @@ def test_an_interrupted_write_changes_nothing(top):
     assert (storage.names(top), contents(top)) == (["file"], {"file": b"old"})
 
 
+def test_a_file_is_written_over_a_file_but_never_over_a_folder(top):
+    fill(top, {"file": b"old", "folder/kept": b"kept"})
+    storage.write(f"{top}/file", b"")
+    with pytest.raises(IsADirectoryError):
+        storage.write(f"{top}/folder", b"new")
+    assert contents(top) == {"file": b"", "folder/kept": b"kept"}
+
+
 def test_removing(top):
     fill(top, {"a/b/c": b"", "d": b"", "ab": b"kept"})
     for name in ("a", "d", "absent"):
@@ -72,7 +82,32 @@ def test_publishing_replaces_a_whole_folder(top):
         assert contents(top) == {f"folder/{name}": content for name, content in version.items()}
 
 
-def test_the_old_folder_comes_back_if_publishing_fails(tmp_path):
+def test_what_killed_tasks_left_is_not_published(top):
+    fill(f"{top}/draft", {"marker": b"", "a/b": b"", f"a/{storage.draft_name()}": b"half"})
+    storage.publish(f"{top}/draft", f"{top}/folder", "marker")
+    assert storage.names(f"{top}/folder/a") == ["b"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="others need two renames")
+def test_a_published_folder_is_never_absent_and_keeps_its_link_and_permissions(tmp_path):
+    folder, link = tmp_path / "folder", tmp_path / "link"
+    folder.mkdir(0o700)
+    link.symlink_to(folder)
+
+    def publish_often():
+        for version in range(300):
+            fill(f"{tmp_path}/draft", {"marker": b"%d" % version})
+            storage.publish(f"{tmp_path}/draft", str(link), "marker")
+
+    with ThreadPoolExecutor(1) as thread:
+        publishing = thread.submit(publish_often)
+        while not publishing.done():
+            assert folder.is_dir()
+    assert (folder / "marker").read_bytes() == b"299"
+    assert (link.is_symlink(), stat.S_IMODE(folder.stat().st_mode)) == (True, 0o700)
+
+
+def test_the_old_folder_stays_if_publishing_fails(tmp_path):
     fill(f"{tmp_path}/folder", {"marker": b"old"})
     with pytest.raises(FileNotFoundError):
         storage.publish(f"{tmp_path}/absent", f"{tmp_path}/folder", "marker")
@@ -100,6 +135,11 @@ def test_an_unknown_scheme_is_refused():
 def test_hdfs_without_hadoop_says_what_is_needed(tmp_path):
     nowhere = dict.fromkeys(["HADOOP_HOME", "ARROW_LIBHDFS_DIR"], str(tmp_path))
     assert "HADOOP_HOME" in complaint_of("rank", "hdfs://127.0.0.1:1/data", env=nowhere)
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1:1", "", "127.0.0.1:port"])
+def test_a_wrong_webhdfs_address_is_not_taken_for_a_missing_file(host):
+    assert "NameNode" in complaint_of("search", f"webhdfs://{host}/corpus", "word")
 
 
 def test_rank_reads_and_writes_s3(s3, tmp_path):
