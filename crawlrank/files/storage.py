@@ -21,12 +21,12 @@ from typing import BinaryIO
 import pyarrow as pa
 from pyarrow import fs
 
+import pagerank
 from crawlrank.errors import Failure, Usage
 from crawlrank.files.locations import URI, path_of
 from crawlrank.files.locations import absolute as absolute
 from crawlrank.files.locations import read as read
 
-DESCRIPTOR = re.compile(r"/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
 LOCAL = fs.LocalFileSystem()
 RENAME_EXCHANGE = 2  # from linux/fs.h
 S3_TRIES = 9  # for each request; the pauses double, and add up to 6 s
@@ -182,10 +182,8 @@ def writing(location: str) -> Iterator[BinaryIO]:
     if location.endswith("/") or (not local and is_folder(location)):
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), location)
     if local:
-        # A device or a pipe must not be replaced, nor the file behind /dev/stdout.
-        is_stream = DESCRIPTOR.fullmatch(str(local)) or (local.exists() and not local.is_file())
         try:
-            with local.open("ab") if is_stream else writing_locally(local.resolve()) as file:
+            with pagerank.replacing(local) as file:
                 yield file
         except OSError as error:
             if error.errno and (error.filename is None or str(error.filename).endswith(".draft")):
@@ -202,19 +200,6 @@ def writing(location: str) -> Iterator[BinaryIO]:
 def draft_name() -> str:
     """A hidden name of its own for each writer, since Spark may run a task twice at once."""
     return f".{uuid.uuid4().hex}.draft"
-
-
-@contextmanager
-def writing_locally(path: Path) -> Iterator[BinaryIO]:
-    draft = path.with_name(draft_name())
-    try:
-        with draft.open("wb") as file:
-            yield file
-        with suppress(FileNotFoundError):
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def upload(source: Path, location: str) -> None:
