@@ -10,6 +10,7 @@ from functools import partial
 import maxminddb
 
 from crawlrank.errors import Failure
+from crawlrank.files import storage
 
 WHERE_TO_GET = (
     'get the free "IP to Country Lite" MMDB file at https://db-ip.com/db/lite.php and unpack it '
@@ -30,9 +31,11 @@ class LeftOut(StrEnum):
 @contextmanager
 def open_geoip(path: str) -> Iterator[Callable[[str | None], str]]:
     """A function from an address to its country's code, or to a LeftOut."""
+    if not storage.local_path(path):
+        raise Failure(f"{path} is remote, and --geoip takes a file on this machine; copy it here")
     try:
         try:
-            reader = maxminddb.open_database(path)
+            reader = maxminddb.open_database(storage.absolute(path))
         except FileNotFoundError:
             raise Failure(f"{path} doesn't exist; {WHERE_TO_GET}") from None
         with reader:
@@ -54,6 +57,6 @@ def country_of(reader: maxminddb.Reader, written: str | None) -> str:
     if address.version > reader.metadata().ip_version:
         return LeftOut.UNKNOWN
     match reader.get(address):
-        case {"country_code": str(code)} | {"country": {"iso_code": str(code)}}:
+        case {"country_code": str(code)} | {"country": {"iso_code": str(code)} | str(code)}:
             return code if COUNTRY_CODE.fullmatch(code) else LeftOut.UNKNOWN
     return LeftOut.UNKNOWN

@@ -9,8 +9,6 @@ are spread. With no weights, the likeliest country is the TLD's, or else the com
 """
 
 import io
-import zipfile
-import zlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, BinaryIO
@@ -113,7 +111,9 @@ def read_model(location: str) -> Model:
                     f"version {VERSION}; upgrade crawlrank, or train the model again"
                 )
             stored: dict[str, Any] = {name: arrays[name] for name in Model.__dataclass_fields__}
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError):
+    except Failure:
+        raise
+    except Exception:  # damage can select any decompressor, and each has errors of its own
         raise Failure(
             f"{location} isn't a country model, or is damaged; "
             "make one with `crawlrank country train`"

@@ -1,8 +1,8 @@
 """The training report: one HTML page that needs no other file."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 
+import babel
 import jinja2
 
 from crawlrank.country import evaluation, examples, features, fitting, model, summary
@@ -12,15 +12,8 @@ from crawlrank.country.hosts import Part
 from crawlrank.country.training import Outcome
 
 MATRIX_COUNTRIES = 20
-OTHER = "other"
-
-
-@dataclass(frozen=True)
-class Matrix:
-    """A confusion matrix: the number of sites, by true and then by guessed country."""
-
-    columns: list[str]
-    rows: dict[str, list[float]]
+FEW_SITES = 10  # a share of fewer is given as a count
+NAMES = babel.Locale("en").territories
 
 
 def report(outcome: Outcome, telling: dict[str, list[str]], geoip: str) -> str:
@@ -33,14 +26,20 @@ def report(outcome: Outcome, telling: dict[str, list[str]], geoip: str) -> str:
         lstrip_blocks=True,
     )
     pages.filters |= {"count": count, "percent": "{:.1%}".format, "interval": summary.in_words}
+    pages.filters["named"] = name_of
     results, labels = outcome.evaluation, outcome.labels
+    commonest = name_of(outcome.fit.model.countries[0])
     return pages.get_template("report.html").render(
         geoip=geoip,
         verdict=summary.verdict(outcome),
         judged=summary.can_be_judged(outcome),
-        contestants=results and summary.contestants(outcome, results),
+        contestants=results and summary.contestants(commonest, results),
         countries=results and results.countries,
-        matrix=results and matrix(results),
+        confusion=results and results.confusion,
+        mistakes=results and mistakes(results),
+        matrix_countries=MATRIX_COUNTRIES,
+        few_sites=FEW_SITES,
+        wilson=evaluation.wilson,
         labels=labels,
         left_out={reason.value: outcome.left_out[reason] for reason in LeftOut},
         parts={part.name.lower(): labels.of(part) for part in Part},
@@ -52,21 +51,22 @@ def report(outcome: Outcome, telling: dict[str, list[str]], geoip: str) -> str:
         url_hidden_every=examples.URL_HIDDEN_EVERY,
         trust=model.TRUST,
         max_weights=fitting.MAX_WEIGHTS,
-        resamples=evaluation.RESAMPLES,
     )
 
 
 def count(number: float) -> str:
     """A count of pages or sites. Parts of a site show as a decimal."""
-    return f"{number:,.1f}".removesuffix(".0")
+    return "<0.1" if 0 < number < 0.05 else f"{number:,.1f}".removesuffix(".0")
 
 
-def matrix(results: Evaluation) -> Matrix:
-    """The confusion matrix of the countries with most test sites; the rest are lumped together."""
-    shown = [result.country for result in results.countries[:MATRIX_COUNTRIES]]
-    cells: dict[tuple[str, ...], float] = defaultdict(float)
-    for pair, sites in results.confusion.items():
-        cells[tuple(country if country in shown else OTHER for country in pair)] += sites
-    columns = [*shown, OTHER] if any(OTHER in pair for pair in cells) else shown
-    rows = {true: [cells[true, guess] for guess in columns] for true in columns}
-    return Matrix(columns, {true: row for true, row in rows.items() if any(row)})
+def name_of(code: str) -> str:
+    return str(NAMES.get(code, code))
+
+
+def mistakes(results: Evaluation) -> dict[str, dict[str, float]]:
+    """For each country, the number of its sites that were taken for each other one, most first."""
+    found: dict[str, dict[str, float]] = defaultdict(dict)
+    for (truth, guess), sites in sorted(results.confusion.items(), key=lambda pair: -pair[1]):
+        if truth != guess:
+            found[truth][guess] = sites
+    return found

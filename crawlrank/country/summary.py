@@ -16,9 +16,10 @@ def summary(outcome: Outcome) -> str:
         "",
     ]
     if outcome.evaluation:
-        lines.append(f"{'Test sites':<26}{'Accuracy (95% interval)':<27}Macro-F1 (95% interval)")
-        for name, score in contestants(outcome, outcome.evaluation).items():
-            lines.append(f"{name:<26}{in_words(score.accuracy):<27}{in_words(score.macro_f1)}")
+        commonest = outcome.fit.model.countries[0]
+        lines.append(f"{'Test sites':<26}{'Accuracy (95% interval)':<27}Macro-F1")
+        for name, score in contestants(commonest, outcome.evaluation).items():
+            lines.append(f"{name:<26}{in_words(score.accuracy):<27}{score.macro_f1:.1%}")
         lines.append("")
     return "\n".join([*lines, verdict(outcome)])
 
@@ -35,9 +36,8 @@ def model_in_words(outcome: Outcome) -> str:
     )
 
 
-def contestants(outcome: Outcome, evaluation: Evaluation) -> dict[str, Score]:
+def contestants(commonest: str, evaluation: Evaluation) -> dict[str, Score]:
     """The model and its baselines, by name."""
-    commonest = outcome.fit.model.countries[0]
     return {
         "Model": evaluation.model,
         f"TLD, or else {commonest}": evaluation.tld_rule,

@@ -20,6 +20,7 @@ from crawlrank.country.partitions import partitions
 from tests import warcs
 from tests.country.hosting import ADDRESSES, sites_in
 from tests.country.world import WORDS, built, crawlrank, made_up_sites, records
+from tests.serve.support import emulate, open_chromium
 from tests.sparks import TWO_EXECUTORS, spark_environment
 
 SITES = list(made_up_sites(800))
@@ -29,6 +30,7 @@ LEFT_OUT = [
     *(warcs.page(f"http://inside.example.com/{n}", "c", ip="10.0.0.1") for n in range(3)),
     *(warcs.page(f"http://lost.example.com/{n}", "d", ip="4000::1") for n in range(4)),
 ]
+NAMES = {"US": "United States", "DE": "Germany", "RU": "Russia", "JP": "Japan"}
 GERMAN = "<title>Köln</title><p>Impressum, Grüße und Öffnungszeiten"
 
 
@@ -92,9 +94,7 @@ def test_train_prints_counts_and_scores_beside_the_baselines(usual, tmp_path, pr
     for line, (name, guessed) in zip(lines[5:8], guesses.items(), strict=True):
         accuracy = np.mean(np.array(guessed) == [country for _, country, _ in test])
         interval = r" \([\d.]+ to [\d.]+\)"
-        assert re.fullmatch(
-            rf"{re.escape(name)} +{accuracy:.1%}{interval} +[\d.]+%{interval}", line
-        )
+        assert re.fullmatch(rf"{re.escape(name)} +{accuracy:.1%}{interval} +[\d.]+%", line)
     assert lines[-1].startswith("The model beats the TLD rule: +")
 
 
@@ -104,18 +104,30 @@ def test_the_report_has_every_section_and_needs_no_other_file(usual):
         "Data preparation",
         "Training strategy",
         "Results by country",
+        "Mistakes",
         "Confusion matrix",
         "Most telling features",
     ]
     assert [pages for _, pages in table(report, "pages")[1:]] == ["1", "2", "3", "4", "800"]
-    true = Counter(country for _, country, _ in sites_of(Part.TEST))
+    true = Counter(NAMES[country] for _, country, _ in sites_of(Part.TEST))
     assert {row[0]: int(row[2]) for row in table(report, "countries")[1:]} == true
     matrix = table(report, "matrix")[1:]
-    assert {name: sum(int(n or 0) for n in row) for name, *row in matrix} == true
+    assert {name[:-3]: sum(int(n or 0) for n in row) for name, *row in matrix} == true
     telling = {r.css_first("th").text(): r.css("li") for r in report.css("#telling tr")}
-    assert {name.text() for name in telling["RU"][:8]} == set(WORDS["RU"].split())
+    assert {name.text() for name in telling["Russia"][:8]} == set(WORDS["RU"].split())
     assert not report.css("script, link, [src]")
     assert [link.text() for link in report.css("[href]")] == ["IP Geolocation by DB-IP"]
+
+
+def test_nothing_in_the_report_is_cut_off_on_a_phone(usual):
+    if not (shutil.which("chromium") and shutil.which("chromedriver")):
+        pytest.skip("chromium and chromedriver are not on PATH")
+    widest = """return Math.max(...[...document.querySelectorAll("body *")]
+        .map(element => element.getBoundingClientRect().right))"""
+    with open_chromium() as browser:
+        emulate(browser, 390)
+        browser.get(usual.model.with_name("report.html").as_uri())
+        assert 300 < browser.execute_script(widest) <= 390
 
 
 def test_a_pages_own_text_stays_text_in_the_report(tmp_path, geoip):
@@ -205,6 +217,11 @@ def test_real_archives_are_too_few_to_judge(data, tmp_path, geoip, predict):
     assert "Sites: 32 training, 6 validation, 8 test" in real.printed
     assert "Too few sites to judge: the test part has 8" in real.printed
     assert "Too few sites to judge" in real.report.css_first(".verdict").text()
+    assert table(real.report, "scores")[1][1:3] == ["62.5% (30.6 to 86.3)", "62.5%"]
+    assert "%" not in real.report.css_first("#countries tbody").text()
+    mistakes = table(real.report, "mistakes")[1:]
+    assert len(mistakes) == 3
+    assert all(re.fullmatch(r"[A-Z][a-z][\w ]+ \(1\)", guess) for _, guess in mistakes)
     whole = [file for file in archives if "truncated" not in file.name]
     urls = {url for url, _, _ in predict(real.model, *whole)}
     pages = pq.read_table(layout.page_files(str(tmp_path / "corpus")))

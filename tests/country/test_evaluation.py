@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from crawlrank.country.evaluation import evaluate
+from crawlrank.country.evaluation import evaluate, gain
 from crawlrank.country.labels import Labels
 
 
@@ -29,15 +29,20 @@ def test_scores_are_scikit_learns():
     ]:
         f1 = metrics.f1_score(truth, guessed, labels=np.unique(truth), average="macro", **weighted)
         accuracy = metrics.accuracy_score(truth, guessed, **weighted)
-        assert (score.accuracy.value, score.macro_f1.value) == pytest.approx((accuracy, f1))
-        assert score.macro_f1.low < f1 < score.macro_f1.high
+        assert (score.accuracy.value, score.macro_f1) == pytest.approx((accuracy, f1))
     assert found.gain.value == pytest.approx(
         found.model.accuracy.value - found.tld_rule.accuracy.value
     )
 
     order = [result.country for result in found.countries]
-    expected = metrics.precision_recall_fscore_support(truth, guesses, labels=order, **weighted)
-    ours = [(r.precision, r.recall, r.f1, r.sites) for r in found.countries]
+    assert order[-2:] == ["AD", "ZW"]  # guessed, but without a site
+    expected = metrics.precision_recall_fscore_support(
+        truth, guesses, labels=order, zero_division=0, **weighted
+    )
+    ours = [
+        (r.right / (r.guessed or 1), r.right / (r.sites or 1), r.f1, r.sites)
+        for r in found.countries
+    ]
     assert np.array(ours) == pytest.approx(np.array(expected).T)
     matrix = [[found.confusion.get((true, guess), 0) for guess in order] for true in order]
     assert matrix == pytest.approx(
@@ -56,19 +61,31 @@ def test_accuracy_has_wilsons_interval_over_sites_not_pages(right):
     assert (accuracy.low, accuracy.high) == pytest.approx(tuple(expected), abs=1e-4)
 
 
-def test_the_bootstrap_draws_whole_sites():
-    def gain(pages_a_site):
+def test_the_gain_has_an_interval_over_sites_not_pages():
+    def interval(pages_a_site):
         site = np.repeat(range(400), pages_a_site)
         test = labels(site, ["DE"] * len(site), [""] * len(site))
         found = evaluate(test, np.where(site % 2, "DE", "US"), "US").gain
         return found.low, found.high
 
-    assert gain(1) == pytest.approx((0.5 - 0.049, 0.5 + 0.049), abs=0.006)
-    assert gain(20) == pytest.approx(gain(1))
+    assert interval(1) == pytest.approx((0.5 - 0.049, 0.5 + 0.049), abs=0.006)
+    assert interval(20) == pytest.approx(interval(1))
 
 
-def test_rare_countries_do_not_push_the_interval_off_macro_f1():
-    rare = [first + second for first in "AB" for second in "ABCDEFGHIJKLMNOPQRST"]
-    test = labels(np.arange(240), ["US", "DE"] * 100 + rare, [""] * 240)
-    found = evaluate(test, np.array(["US", "DE"] * 120), "US").model.macro_f1
-    assert found.low < found.value < found.high
+@pytest.mark.parametrize(
+    ("sites", "ahead", "behind"), [(30, 0.03, 0.03), (30, 0.2, 0), (200, 0.02, 0.005)]
+)
+def test_the_gains_interval_holds_the_truth_19_times_in_20(sites, ahead, behind):
+    rng, held = np.random.default_rng(0), 0
+    test = labels(np.arange(sites), ["DE"] * sites, [""] * sites)
+    for _ in range(1000):
+        luck = rng.random(sites)
+        ours, theirs = np.where(luck < ahead, "DE", "US"), np.where(luck > 1 - behind, "DE", "US")
+        found = gain(test, ours, theirs)
+        held += found.low <= ahead - behind <= found.high
+    assert held >= 930
+
+
+def test_a_lead_of_one_site_proves_nothing():
+    test = labels(np.arange(30), ["DE"] * 30, [""] * 30)
+    assert evaluate(test, np.array(["DE"] + ["US"] * 29), "US").gain.low < 0

@@ -1,4 +1,6 @@
 import pytest
+from mmdb_writer import MMDBWriter
+from netaddr import IPSet
 
 from crawlrank.country.geoip import LeftOut, open_geoip
 
@@ -31,3 +33,14 @@ def test_addresses_that_tell_nothing(geoip):
     with open_geoip(str(geoip)) as country_of:
         assert set(map(country_of, private)) == {LeftOut.PRIVATE}
         assert set(map(country_of, [None, "", "unknown", "1.2.3"])) == {LeftOut.NO_ADDRESS}
+
+
+@pytest.mark.parametrize(
+    "record", [{"country": "DE"}, {"country": "Germany", "country_code": "DE"}], ids=str
+)
+def test_ipinfos_records(tmp_path, record):
+    writer = MMDBWriter()
+    writer.insert_network(IPSet(["53.0.0.0/8"]), record)
+    writer.to_db_file(str(tmp_path / "ipinfo.mmdb"))
+    with open_geoip(str(tmp_path / "ipinfo.mmdb")) as country_of:
+        assert country_of("53.0.0.1") == "DE"
