@@ -13,22 +13,11 @@ from crawlrank import Corpus, cli
 from crawlrank.files import storage
 from crawlrank.graph.dataset import reader
 from tests.running import finish, output_of, random_dataset, start, wait_for
-from tests.sparks import (
-    TWO_EXECUTORS,
-    spark_environment,
-)
+from tests.sparks import PARTITIONED, TWO_EXECUTORS, event_log, events, spark_environment
 from tests.warcs import page, write_warc
 
 PAGES = 900
 EXPORTS = ["ranks", "links", "index"]
-# The command, with the links in several partitions as those of a large corpus are.
-PARTITIONED = """
-import functools, sys
-from crawlrank import cli
-from crawlrank.build import job
-job.build = functools.partial(job.build, capacity=200_000)
-sys.exit(cli.main())
-"""
 
 
 def random_page(number):
@@ -70,18 +59,7 @@ def expected(corpus):
 @pytest.fixture
 def env(tmp_path):
     """Spark keeps a log of its events in `tmp_path / "events"`."""
-    variables = spark_environment(tmp_path)
-    (tmp_path / "events").mkdir()
-    with (tmp_path / "spark-defaults.conf").open("a") as conf:
-        conf.write(f"spark.eventLog.enabled true\nspark.eventLog.dir {tmp_path / 'events'}\n")
-        conf.write("spark.eventLog.compress false\nspark.eventLog.rolling.enabled false\n")
-    return variables
-
-
-def events(folder, kind):
-    logs = list((folder / "events").glob("[!.]*"))
-    lines = [line for log in logs for line in log.read_text().split("\n")[:-1]]
-    return [json.loads(line) for line in lines if f'"Event":"SparkListener{kind}"' in line]
+    return spark_environment(tmp_path, event_log(tmp_path))
 
 
 @pytest.fixture
