@@ -13,7 +13,6 @@ from crawlrank.files.patience import PAUSE, TRIES, Temporary, patiently
 TIMEOUT = 60  # seconds
 LONGEST_PAUSE = 300  # seconds, whatever Retry-After says
 TRIES_UNANSWERED = 3  # a host that has never answered is more likely mistyped than busy
-BUSY = (429, 500, 502, 503, 504)
 
 
 def is_web(location: str) -> bool:
@@ -62,7 +61,7 @@ class Download(AbstractContextManager["Download"]):
             headers["Range"] = f"bytes={self.position}-"
         self.reply = reply = requests.get(self.url, headers=headers, stream=True, timeout=TIMEOUT)
         self.version = self.version or ""
-        if reply.status_code in BUSY:
+        if reply.status_code in crawler.TEMPORARY:
             self.hang_up()
             asked = reply.headers.get("Retry-After", "")
             pause = min(max(float(asked), PAUSE), LONGEST_PAUSE) if asked.isdecimal() else PAUSE
