@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from crawlrank.cli import complain
+from crawlrank.commands.build import COMMON_CRAWL
 from crawlrank.engines.interface import add_spark_option, open_engine
 from crawlrank.errors import Failure, Usage
 
@@ -52,7 +53,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     predicting = action("predict", PREDICT)
     predicting.add_argument("model", metavar="MODEL", help="a file made by `train`")
-    predicting.add_argument("files", nargs="+", metavar="FILE", help="an HTML or WARC file")
+    predicting.add_argument(
+        "sources", nargs="+", metavar="SOURCE", help="an HTML file, or what `crawlrank build` takes"
+    )
+    predicting.add_argument("--limit", type=int, metavar="N", help="read a listing's first N files")
+    predicting.add_argument(
+        "--base-url", default=COMMON_CRAWL, metavar="URL", help="what a listing's paths lie under"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -98,11 +105,14 @@ def train(args: argparse.Namespace) -> None:
 def predict(args: argparse.Namespace) -> None:
     """Print a line for each page."""
     from crawlrank.country.model import read_model
-    from crawlrank.country.prediction import predictions
+    from crawlrank.country.prediction import files_in, predictions
 
+    if args.limit is not None and args.limit < 1:
+        raise Usage("--limit must be 1 or more")
     model, failures = read_model(args.model), []
+    files = files_in(args.sources, args.base_url, args.limit)
     with open_engine(None) as engine:
-        for found in predictions(engine, model, args.files):
+        for found in predictions(engine, model, files):
             if isinstance(found, Failure):
                 failures.append(found)
             else:

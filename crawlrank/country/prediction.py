@@ -16,11 +16,11 @@ from crawler import MAX_BODY
 from crawlrank.build import report
 from crawlrank.build.captures import Kind
 from crawlrank.build.parse import parse_all
-from crawlrank.build.sources import pieces_of
+from crawlrank.build.sources import PATHS_NAME, WARC_NAME, files_at, is_web, pieces_of, warc_files
 from crawlrank.country.features import COLUMNS, SCHEMA, features_of
 from crawlrank.country.model import Model
 from crawlrank.engines.interface import Engine
-from crawlrank.errors import Failure
+from crawlrank.errors import Failure, Usage
 from crawlrank.files import storage
 from crawlrank.files.tables import read_table
 from crawlrank.text.markup import decode
@@ -31,9 +31,32 @@ FILES_A_TASK = 500
 COMMON_TAG = re.compile(
     r"<(?:!doctype|html|head|meta|title|body|frameset|div|p|span|a|br|h\d|table|ul)[\s/>]", re.I
 )
+HTML_NAME = re.compile(r"\.x?html?$", re.IGNORECASE)
 MHTML = re.compile(r"^MIME-Version:", re.MULTILINE)
 
 Prediction = tuple[str, str, float]  # a URL or a file's name, a country, its probability
+
+
+def files_in(sources: list[str], base_url: str, limit: int | None) -> list[str]:
+    """The sources, with each folder and each warc.paths.gz replaced by its files."""
+    if limit is not None and not any(map(PATHS_NAME.search, sources)):
+        raise Usage("--limit counts the files of a warc.paths.gz, and no SOURCE is one")
+    files = []
+    for source in sources:
+        if PATHS_NAME.search(source):
+            files += [file.location for file in warc_files([source], base_url, limit)]
+        else:
+            files += files_below(source) or [source]
+    return files
+
+
+def files_below(folder: str) -> list[str]:
+    """A folder's WARC files, then its HTML files. What is no folder has none."""
+    with suppress(OSError, Failure):  # html_page will say what is wrong
+        if not is_web(folder) and storage.is_folder(folder):
+            names = [file.location for file in storage.files(folder)]
+            return [*filter(WARC_NAME.search, names), *filter(HTML_NAME.search, names)]
+    return []
 
 
 def predictions(engine: Engine, model: Model, files: list[str]) -> Iterator[Prediction | Failure]:
@@ -44,10 +67,12 @@ def predictions(engine: Engine, model: Model, files: list[str]) -> Iterator[Pred
 
 def is_warc(location: str) -> bool:
     """A damaged WARC file may start with anything, and a page may quote a WARC record."""
+    if is_web(location):
+        return True
     with suppress(OSError, Failure):  # html_page will say what is wrong
         if not storage.info(location).is_file:  # a pipe can be read only once
             return False
-        start = storage.read_start(location, 1 << 20)
+        start = storage.read(location, 1 << 20)
         may_be_damaged = ".warc" in location.lower() or b"<html" not in start[:1024].lower()
         find_record = RECORD_START.search if may_be_damaged else RECORD_START.match
         return bool(start.startswith(GZIP_MAGIC) or find_record(start))
@@ -56,7 +81,7 @@ def is_warc(location: str) -> bool:
 
 def of_warcs(engine: Engine, model: Model, locations: list[str]) -> Iterator[Prediction | Failure]:
     """The files are read by a build's first stage, so that even one of them fills all cores."""
-    files = [file for location in locations for file in storage.files(location)]
+    files = [file for location in locations for file in files_at(location)]
     with tempfile.TemporaryDirectory(prefix="crawlrank-") as folder:
         receipts = parse_all(engine, folder, pieces_of(files, engine.slots), lambda _: None)
         parts = [storage.join(folder, part) for receipt in receipts for part in receipt.parts]
@@ -107,7 +132,9 @@ def predicted(model: Model, pages: pa.Table, names: list[str]) -> list[Predictio
 
 def html_page(location: str) -> Page:
     """The page in an HTML file."""
-    content = storage.read_start(location, MAX_BODY + 1)
+    if storage.is_folder(location):
+        raise Failure(f"{location} holds no WARC or HTML file")
+    content = storage.read(location, MAX_BODY + 1)
     html, _ = decode(content, "")
     if "\0" in html[:1024] or not COMMON_TAG.search(html) or MHTML.search(html, 0, 1024):
         problem = "is neither HTML nor WARC" if content else "is empty"
@@ -116,5 +143,5 @@ def html_page(location: str) -> Page:
         raise Failure(f"{location} is over {MAX_BODY >> 20} MiB, the limit for a page; shorten it")
     page = parse_page(html, "")
     if page.text.count("\ufffd") > len(page.text) / 20:
-        raise Failure(f"{location} doesn't name its charset; save it as UTF-8")
+        raise Failure(f"{location} doesn't name its true charset; save it as UTF-8")
     return page

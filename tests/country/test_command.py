@@ -17,7 +17,7 @@ from crawlrank.corpus import layout
 from crawlrank.country.hosts import Part, part_of
 from crawlrank.country.model import read_model
 from crawlrank.country.partitions import partitions
-from tests import warcs
+from tests import warcs, web
 from tests.country.hosting import ADDRESSES, sites_in
 from tests.country.world import WORDS, built, crawlrank, made_up_sites, records
 from tests.serve.support import emulate, open_chromium
@@ -202,6 +202,23 @@ def test_predict_takes_html_and_warc_files_whatever_their_names(usual, tmp_path,
     assert all(re.fullmatch(r"0\.\d{3}|1\.000", probability) for *_, probability in found)
 
 
+def test_predict_takes_what_build_takes(usual, tmp_path, predict):
+    (tmp_path / "crawl/deep").mkdir(parents=True)
+    for name, site in zip(["a.warc.gz", "deep/b.warc"], SITES, strict=False):
+        warcs.write_warc(tmp_path / "crawl" / name, records([site]))
+    (tmp_path / "crawl/notes.txt").write_text("neither")
+    (tmp_path / "crawl/a.html").write_text(GERMAN, encoding="utf-8")
+    (tmp_path / "warc.paths").write_text("crawl/a.warc.gz\ncrawl/deep/b.warc\ncrawl/c.warc\n")
+    names = ["a.warc.gz", "deep/b.warc", "a.html"]
+    one_by_one = predict(usual.model, *(tmp_path / "crawl" / name for name in names))
+    assert len(one_by_one) == 3
+    assert predict(usual.model, tmp_path / "crawl") == one_by_one
+    with web.serving(web.folder(tmp_path)) as server:
+        assert predict(usual.model, f"{server.url}/crawl/a.warc.gz") == one_by_one[:1]
+        listing = [f"{server.url}/warc.paths", "--base-url", server.url, "--limit", 2]
+        assert predict(usual.model, *listing) == one_by_one[:2]
+
+
 def test_a_model_trained_with_no_url_never_looks_at_one(usual, tmp_path, geoip, predict):
     blind = train(tmp_path, usual.corpus, geoip, "--no-url")
     pages = [warcs.response(url, GERMAN) for url in ("http://a.jp/tokyo", "http://b.com/")]
@@ -278,10 +295,10 @@ def test_other_wrong_files_for_train(usual, tmp_path, geoip, refusal):
         (b"\x89PNG\r\n\x1a\n\0\0<p>", "neither HTML nor WARC"),
         (b"<p>" + b"x" * (16 << 20), "over 16 MiB"),
         (b"MIME-Version: 1.0\n\n<p>=D0=B4", "neither HTML nor WARC"),
-        ("<p>会社概要".encode("shift_jis"), "save it as UTF-8"),
+        ("<meta charset=utf-8><p>会社概要".encode("shift_jis"), "save it as UTF-8"),
         (gzip.compress(b"<p>x"), "is no WARC file"),
     ],
-    ids=["empty", "pdf", "png", "huge", "mhtml", "no charset", "gzip"],
+    ids=["empty", "pdf", "png", "huge", "mhtml", "wrong charset", "gzip"],
 )
 def test_wrong_files_for_predict(usual, tmp_path, refusal, content, message):
     (tmp_path / "page.html").write_bytes(content)
@@ -292,7 +309,8 @@ def test_wrong_files_for_predict(usual, tmp_path, refusal, content, message):
 def test_a_bad_file_costs_only_itself(usual, tmp_path):
     (tmp_path / "a\tb.html").write_text(GERMAN, encoding="utf-8")
     (tmp_path / "stray").write_bytes(b"\n" + b"".join(records(SITES[:2])))
-    files = [tmp_path / name for name in ("absent", "a\tb.html", ".", "stray")]
+    files = [tmp_path / name for name in ("absent", "a\tb.html", "empty", "stray")]
+    files[2].mkdir()
     done = crawlrank("country", "predict", usual.model, *files, status=1)
     names = [line.split("\t")[0] for line in done.stdout.splitlines()]
     assert names == [f"{tmp_path}/a?b.html", *(f"http://{host}/" for host, _, _ in SITES[:2])]
