@@ -6,7 +6,7 @@ MANUALS := postgresql-doc-15 python3.11-doc openjdk-17-doc debian-handbook git-d
 # Without cached bytecode, the benchmarks would time Python's compiler.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run demo test lint bench manuals clean
+.PHONY: run demo test test-cluster lint bench manuals clean
 
 run: .venv/plain/ready
 	.venv/plain/bin/python crawler.py myseedURLs.txt 2000
@@ -17,6 +17,16 @@ demo: .venv/demo/ready
 
 test: .venv/test/ready
 	.venv/test/bin/python -m pytest $(ARGS)
+
+test-cluster: export CRAWLRANK_TEST_HADOOP := $(CURDIR)/.bench/hadoop
+test-cluster: .venv/test/ready .bench/hadoop/ready
+	.venv/test/bin/python -m pytest tests/cluster $(ARGS)
+
+.bench/hadoop/ready: tests/cluster/pom.xml
+	rm -rf $(@D)
+	mvn --batch-mode --quiet --file $< -DincludeScope=runtime -DoutputDirectory=$(CURDIR)/$(@D) \
+	    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
+	touch $@
 
 lint: .venv/test/ready
 	.venv/test/bin/ruff check

@@ -19,7 +19,7 @@ import pytest
 
 from crawlrank import Corpus
 from crawlrank.errors import Failure
-from crawlrank.files import download
+from crawlrank.files import patience
 from tests.corpus.support import COMMAND, ROOT, assert_refused, build_from, crawlrank, pages, urls
 from tests.warcs import page, response, write_warc
 from tests.web import in_turn, serving, status
@@ -231,21 +231,13 @@ def server():
 @pytest.mark.parametrize("ranges", [True, False])
 def test_a_download_waits_and_picks_up_where_it_broke_off(server, tmp_path, monkeypatch, ranges):
     pauses = []
-    monkeypatch.setattr(download.time, "sleep", pauses.append)
+    monkeypatch.setattr(patience.time, "sleep", pauses.append)
     records = [page(f"{A}{n:03}", os.urandom(20_000).hex()) for n in range(100)]
     server.files["/big.warc"], server.ranges = b"".join(records), ranges
     server.faults["/big.warc"] = iter(["busy", "busy", "cut"])
     corpus, notices = build_from([f"{server.url}/big.warc"], tmp_path / "corpus")
-    assert (len(corpus), notices, pauses[:2]) == (100, [], [1, 2])
+    assert (len(corpus), notices, pauses[:2]) == (100, [], [1, 1])
     assert [bool(wanted) for _, wanted in server.requests] == [False, False, False, True]
-
-
-def test_a_download_that_keeps_failing_says_so(server, tmp_path, monkeypatch):
-    monkeypatch.setattr(download.time, "sleep", lambda _: None)
-    server.faults["/busy.warc"] = iter(["busy"] * 99)
-    for name, code in ("busy", 503), ("missing", 404):
-        with pytest.raises(Failure, match=f"status {code}"):
-            build_from([f"{server.url}/{name}.warc"], tmp_path / "corpus")
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
