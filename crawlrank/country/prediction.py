@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, filterfalse, groupby
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,7 +20,7 @@ from crawlrank.build.sources import PATHS_NAME, WARC_NAME, files_at, is_web, pie
 from crawlrank.country.features import COLUMNS, SCHEMA, features_of
 from crawlrank.country.model import Model
 from crawlrank.engines.interface import Engine
-from crawlrank.errors import Failure, Usage
+from crawlrank.errors import Failure
 from crawlrank.files import storage
 from crawlrank.files.tables import read_table
 from crawlrank.text.markup import decode
@@ -38,16 +38,11 @@ Prediction = tuple[str, str, float]  # a URL or a file's name, a country, its pr
 
 
 def files_in(sources: list[str], base_url: str, limit: int | None) -> list[str]:
-    """The sources, with each folder and each warc.paths.gz replaced by its files."""
-    if limit is not None and not any(map(PATHS_NAME.search, sources)):
-        raise Usage("--limit counts the files of a warc.paths.gz, and no SOURCE is one")
-    files = []
-    for source in sources:
-        if PATHS_NAME.search(source):
-            files += [file.location for file in warc_files([source], base_url, limit)]
-        else:
-            files += files_below(source) or [source]
-    return files
+    """The files named, and those in folders; then those of any warc.paths.gz."""
+    listed = warc_files(list(filter(PATHS_NAME.search, sources)), base_url, limit)
+    others = filterfalse(PATHS_NAME.search, sources)
+    files = [file for source in others for file in files_below(source) or [source]]
+    return files + [file.location for file in listed]
 
 
 def files_below(folder: str) -> list[str]:
@@ -114,6 +109,8 @@ def predict_files(model: Model, files: list[str]) -> list[Prediction | Failure]:
             page = html_page(file)
         except Failure as failure:
             failures.append(failure)
+        except IsADirectoryError:
+            failures.append(Failure(f"{file} holds no WARC or HTML file"))
         except OSError as error:
             failures.append(Failure(f"{file}: {error.strerror or error}"))
         else:
@@ -132,8 +129,6 @@ def predicted(model: Model, pages: pa.Table, names: list[str]) -> list[Predictio
 
 def html_page(location: str) -> Page:
     """The page in an HTML file."""
-    if storage.is_folder(location):
-        raise Failure(f"{location} holds no WARC or HTML file")
     content = storage.read(location, MAX_BODY + 1)
     html, _ = decode(content, "")
     if "\0" in html[:1024] or not COMMON_TAG.search(html) or MHTML.search(html, 0, 1024):

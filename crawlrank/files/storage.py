@@ -89,6 +89,10 @@ def connect(scheme: str, host: str) -> fs.FileSystem:
         ) from None
 
 
+def is_hdfs(location: str) -> bool:
+    return location.lower().startswith(("hdfs://", "webhdfs://"))
+
+
 def is_connected() -> bool:
     """Whether this process has opened a remote filesystem."""
     return connect.cache_info().currsize > 0
@@ -165,7 +169,7 @@ def refuse_overwriting(output: str | None, inputs: list[str]) -> None:
 
 def check_writable(output: str) -> None:
     """Fail now if HDFS would refuse a file, since `writing` sends it only once it is whole."""
-    if not local_path(output) and locate(output)[0].type_name != "s3":
+    if is_hdfs(output):
         write(probe := join(output.rpartition("/")[0], draft_name()), b"")
         remove(probe)
 
@@ -179,7 +183,7 @@ def write(location: str, content: bytes) -> None:
 def writing(location: str) -> Iterator[BinaryIO]:
     """A binary file that takes the location's place when the block ends well, and else never."""
     local = local_path(location)
-    if location.endswith("/") or (not local and is_folder(location)):
+    if location.endswith("/") or (is_hdfs(location) and is_folder(location)):
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), location)
     if local:
         try:
