@@ -20,10 +20,15 @@ def is_uri(location: str) -> bool:
     return bool(URI.fullmatch(location))
 
 
+def trimmed(location: str) -> str:
+    """Without any end `/`, but for the two of a URI that has no host, as `hdfs:///` hasn't."""
+    return re.sub(r"(?<!:)(?<!:/)/+$", "", location)
+
+
 def absolute(location: str) -> str:
     """The same place from any working folder: an absolute path or a remote URI, with no end `/`."""
     path = path_of(location)
-    return location.rstrip("/") if path is None else os.path.realpath(path)
+    return trimmed(location) if path is None else os.path.realpath(path)
 
 
 def read(location: str, size: int | None = None) -> bytes:

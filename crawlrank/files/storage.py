@@ -23,7 +23,7 @@ from pyarrow import fs
 
 import pagerank
 from crawlrank.errors import Failure, Usage
-from crawlrank.files.locations import URI, path_of
+from crawlrank.files.locations import URI, path_of, trimmed
 from crawlrank.files.locations import absolute as absolute
 from crawlrank.files.locations import read as read
 
@@ -45,7 +45,7 @@ def local_path(location: str) -> Path | None:
 
 
 def join(folder: str, *names: str) -> str:
-    return "/".join([folder.rstrip("/"), *names])
+    return "/".join([trimmed(folder), *names])
 
 
 def locate(location: str) -> tuple[fs.FileSystem, str]:
@@ -275,7 +275,7 @@ def publish(draft: str, folder: str, marker: str) -> None:
 def exchanged(one: str, other: str) -> bool:
     """Swap two local folders in one step, if the system can. Linux can, but not over NFS."""
     rename = getattr(ctypes.CDLL(None), "renameat2", None)
+    if rename is None:
+        return False
     here = 0  # unused, since the paths are absolute
-    return rename is not None and not rename(
-        here, os.fsencode(one), here, os.fsencode(other), RENAME_EXCHANGE
-    )
+    return bool(rename(here, os.fsencode(one), here, os.fsencode(other), RENAME_EXCHANGE) == 0)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from crawlrank.errors import Failure
 from crawlrank.files import storage
 from crawlrank.files.download import Download, is_web
 from crawlrank.files.patience import Temporary, patiently
@@ -57,4 +58,7 @@ class Ranges(io.RawIOBase):
         except (FileNotFoundError, PermissionError):
             raise
         except OSError as error:
-            raise Temporary(str(error).splitlines()[0], TRIES) from None
+            why = str(error).splitlines()[0]
+            if "ACCESS_DENIED" in why:  # pyarrow gives S3's errors no type or number
+                raise Failure(f"{self.location}: {why}") from None
+            raise Temporary(why, TRIES) from None

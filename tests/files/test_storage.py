@@ -128,6 +128,11 @@ def test_relative_paths_become_absolute(tmp_path, monkeypatch):
     assert storage.absolute("a:b/") == str(tmp_path.resolve() / "a:b")
 
 
+@pytest.mark.parametrize("root", ["hdfs://", "hdfs:///", "hdfs:////"])
+def test_the_root_of_the_default_hdfs_stays_a_uri(root):
+    assert storage.join(root, "a") == storage.join(storage.absolute(root), "a") == "hdfs:///a"
+
+
 def test_an_unknown_scheme_is_refused():
     with pytest.raises(Failure, match="can't use ftp://"):
         storage.read("ftp://127.0.0.1/file")

@@ -119,3 +119,10 @@ def test_an_s3_that_stays_busy_is_given_up_by_name(s3, s3_server, monkeypatch, p
         pytest.raises(Failure, match=f"gave up on {s3}/a after 100 tries .*SLOW_DOWN"),
     ):
         whole(f"{s3}/a")
+
+
+def test_a_refused_s3_key_is_not_waited_for(s3, monkeypatch, pauses):
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
+    with pytest.raises(Failure, match=f"{s3}/a: .*ACCESS_DENIED"):
+        whole(f"{s3}/a")
+    assert pauses == []
