@@ -26,7 +26,10 @@ Result = TypeVar("Result")
 
 
 class Held(Protocol[Part_co]):
-    """Partitions that stay where they were loaded, for jobs of many rounds."""
+    """Partitions that stay where they were loaded, for jobs of many rounds.
+
+    Rounds, and the tasks of `hold_shuffled`, may run in threads, so they should be array work.
+    """
 
     def map(self, function: Callable[[Part_co, Shared], Result], shared: Shared) -> list[Result]:
         """`function(partition, shared)` for each partition, in order."""

@@ -1,16 +1,18 @@
 """The engine that runs on this machine's cores.
 
-Each call has workers of its own, so a stage's memory is given back when it ends. A call with one
-item runs in the caller's process.
+`map` and `shuffle` have worker processes of their own, so a stage's memory is given back when it
+ends. A call with one item runs in the caller's process. Held partitions stay there too, and threads
+work on them, so that a round copies nothing.
 """
 
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from multiprocessing.connection import Connection, wait
+from functools import partial
+from itertools import chain, repeat
 from typing import Any
 
 import pyarrow as pa
@@ -28,38 +30,17 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@dataclass
-class HeldHere:
-    """Partitions in this process, loaded by the first round."""
-
-    load: Callable[[Any], Any]
-    items: list[Any]
-
-    @cached_property
-    def partitions(self) -> list[Any]:
-        return [self.load(item) for item in self.items]
-
-    def map(self, function: Callable[[Any, Any], Any], shared: Any) -> list[Any]:
-        return [function(partition, shared) for partition in self.partitions]
-
-    def __call__(self, question: tuple[Callable[[Any, Any], Any], Any]) -> list[Any]:
-        return self.map(*question)
-
-
 @dataclass(frozen=True)
-class HeldByWorkers:
-    """Partitions dealt out to workers like cards."""
+class Held:
+    """Partitions in this process, and the threads that work on them."""
 
-    lines: list[Connection]
-    count: int
+    threads: ThreadPoolExecutor
+    partitions: list[Any]
 
     def map(self, function: Callable[[Any, Any], Any], shared: Any) -> list[Any]:
-        for line in self.lines:
-            workers.ask(line, (function, shared))
-        results: list[Any] = [None] * self.count
-        for first, line in enumerate(self.lines):
-            results[first :: len(self.lines)] = workers.answer(line)
-        return results
+        if len(self.partitions) == 1:  # its round may be a whole job, and Ctrl-C can't end a thread
+            return [function(self.partitions[0], shared)]
+        return list(self.threads.map(function, self.partitions, repeat(shared)))
 
 
 @dataclass(frozen=True)
@@ -74,66 +55,36 @@ class Pool:
         if count <= 1:
             yield from map(function, items)
             return
-        with workers.started([function] * count) as lines:
-            yield from answers_in_order(lines, items)
+        with workers.started(function, count) as lines:
+            yield from workers.answers_in_order(lines, items)
 
     def shuffle(self, scatter: Scatter, items: Iterable[Any], gather: Gather) -> list[Any]:
-        with self.spilled(scatter, items) as places:
+        with tempfile.TemporaryDirectory(prefix="crawlrank-") as folder:
+            tasks = [(item, f"{folder}/{number}") for number, item in enumerate(items)]
+            places = grouped(self.map(partial(spill, scatter), tasks))
             return list(self.map(partial(gather_spilled, gather), sorted(places.items())))
 
     @contextmanager
-    def hold(
-        self, load: Callable[[Any], Any], items: Iterable[Any]
-    ) -> Iterator[HeldHere | HeldByWorkers]:
-        items = list(items)
-        count = min(self.slots, len(items))
-        if count <= 1:
-            yield HeldHere(load, items)
-            return
-        with workers.started([HeldHere(load, items[n::count]) for n in range(count)]) as lines:
-            yield HeldByWorkers(lines, len(items))
+    def hold(self, load: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Held]:
+        with ThreadPoolExecutor(self.slots) as threads:
+            yield Held(threads, list(self.map(load, items)))
 
     @contextmanager
     def hold_shuffled(
         self, scatter: Scatter, items: Iterable[Any], gather: Gather, keys: int
-    ) -> Iterator[HeldHere | HeldByWorkers]:
-        with self.spilled(scatter, items) as places:
-            partitions = [(key, places.get(key, [])) for key in range(keys)]
-            with self.hold(partial(gather_spilled, gather), partitions) as held:
-                yield held
-
-    @contextmanager
-    def spilled(self, scatter: Scatter, items: Iterable[Any]) -> Iterator[dict[int, list[Place]]]:
-        """Scatter the items into temporary files, and tell where each key's tables lie."""
-        with tempfile.TemporaryDirectory(prefix="crawlrank-") as folder:
-            tasks = [(item, f"{folder}/{number}") for number, item in enumerate(items)]
-            places: dict[int, list[Place]] = {}
-            for written in self.map(partial(spill, scatter), tasks):
-                for key, place in written:
-                    places.setdefault(key, []).append(place)
-            yield places
+    ) -> Iterator[Held]:
+        with ThreadPoolExecutor(self.slots) as threads:
+            tables = grouped(threads.map(lambda item: list(scatter(item)), items))
+            partitions = threads.map(lambda key: gather(key, tables.pop(key, [])), range(keys))
+            yield Held(threads, list(partitions))
 
 
-def answers_in_order(lines: list[Connection], questions: list[Any]) -> Iterator[Any]:
-    """Give each question to the first worker that is free."""
-    unasked = iter(enumerate(questions))
-    busy: dict[Any, int] = {}
-    answers: dict[int, Any] = {}
-
-    def ask_next(line: Any) -> None:
-        if numbered := next(unasked, None):
-            busy[line], question = numbered
-            workers.ask(line, question)
-
-    for line in lines:
-        ask_next(line)
-    for number in range(len(questions)):
-        while number not in answers:
-            ready: list[Any] = wait(busy)
-            for line in ready:
-                answers[busy.pop(line)] = workers.answer(line)
-                ask_next(line)
-        yield answers.pop(number)
+def grouped(batches: Iterable[list[tuple[int, Any]]]) -> dict[int, list[Any]]:
+    """Each key's values, in their order."""
+    groups: dict[int, list[Any]] = {}
+    for key, value in chain.from_iterable(batches):
+        groups.setdefault(key, []).append(value)
+    return groups
 
 
 def spill(scatter: Scatter, task: tuple[Any, str]) -> list[tuple[int, Place]]:

@@ -1,4 +1,7 @@
-"""Worker processes that answer one question at a time, and never outlive their parent."""
+"""Worker processes that answer one question at a time, and never outlive their parent.
+
+concurrent.futures won't do: it waits for ever if a worker is killed while it sends its result.
+"""
 
 import multiprocessing
 import os
@@ -8,7 +11,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from crawlrank.errors import Failure
@@ -18,14 +21,14 @@ DIED = "a worker process died, most likely for lack of memory; free some and run
 
 
 @contextmanager
-def started(jobs: list[Callable[[Any], Any]]) -> Iterator[list[Connection]]:
-    """A line to a new worker for each job. The worker answers a question with `job(question)`."""
+def started(job: Callable[[Any], Any], count: int) -> Iterator[list[Connection]]:
+    """A line to each of `count` new workers. A worker answers a question with `job(question)`."""
     # Forking saves importing everything again, but the S3 and HDFS clients don't survive it.
     can_fork = sys.platform == "linux" and not storage.is_connected()
     context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
     with ExitStack() as cleanup:
         lines = []
-        for job in jobs:
+        for _ in range(count):
             ours, theirs = context.Pipe()
             cleanup.callback(ours.close)
             worker = context.Process(target=serve, args=(theirs, job), daemon=True)
@@ -48,6 +51,28 @@ def interrupts_blocked() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def answers_in_order(lines: list[Connection], questions: list[Any]) -> Iterator[Any]:
+    """Give each question to the first worker that is free."""
+    unasked = iter(enumerate(questions))
+    busy: dict[Any, int] = {}
+    answers: dict[int, Any] = {}
+
+    def ask_next(line: Any) -> None:
+        if numbered := next(unasked, None):
+            busy[line], question = numbered
+            ask(line, question)
+
+    for line in lines:
+        ask_next(line)
+    for number in range(len(questions)):
+        while number not in answers:
+            ready: list[Any] = wait(busy)
+            for line in ready:
+                answers[busy.pop(line)] = answer(line)
+                ask_next(line)
+        yield answers.pop(number)
 
 
 def ask(line: Connection, question: object) -> None:

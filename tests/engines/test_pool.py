@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import tempfile
+import time
 
 import pytest
 
@@ -35,19 +36,28 @@ def test_one_item_starts_no_process():
 
 def test_workers_are_started_afresh_once_a_remote_filesystem_is_open(monkeypatch):
     monkeypatch.setattr(storage, "is_connected", lambda: True)
-    with Pool(2).hold(abs, [-1, -2, -3]) as held:
-        assert {type(child).__name__ for child in multiprocessing.active_children()} == {
-            "SpawnProcess"
-        }
-        assert held.map(tasks.times, 2) == [2, 4, 6]
+    results = Pool(2).map(abs, [-1, -2, -3])
+    assert next(results) == 1
+    assert {type(child).__name__ for child in multiprocessing.active_children()} == {"SpawnProcess"}
+    assert list(results) == [2, 3]
 
 
 def test_a_dead_worker_is_a_failure():
     with pytest.raises(Failure, match="worker process died"):
         list(Pool(2).map(tasks.die, range(2)))
-    with Pool(2).hold(tasks.die, range(2)) as held, pytest.raises(Failure, match="died"):
-        held.map(tasks.times, 2)
+    with pytest.raises(Failure, match="died"), Pool(2).hold(tasks.die, range(2)):
+        pass
     assert not multiprocessing.active_children()
+
+
+def test_a_worker_killed_while_it_sends_its_result_is_a_failure():
+    results = Pool(2).map(bytes, [1, 1, 1 << 24, 1 << 24])
+    next(results)
+    time.sleep(0.5)  # nobody reads now, so a large result fills its pipe
+    for child in multiprocessing.active_children():
+        child.kill()
+    with pytest.raises(Failure, match="died"):
+        list(results)
 
 
 def test_a_map_left_unfinished_ends_its_workers():
