@@ -13,7 +13,7 @@ try:
     import os
     import re
     import signal
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Iterator
     from contextlib import contextmanager, suppress
     from functools import partial
     from itertools import count, islice
@@ -21,7 +21,7 @@ try:
     from typing import BinaryIO, NamedTuple, NoReturn, Optional, TextIO, Union
 
     import numpy as np
-    from numpy.typing import NDArray
+    from numpy.typing import ArrayLike, NDArray
 except (ImportError, KeyboardInterrupt) as error:
     if __name__ != "__main__":
         raise
@@ -243,9 +243,9 @@ def format_scores(scores: Floats) -> list[str]:
     return [f"{score:.10g}" for score in scores.tolist()]
 
 
-def falling_order(printed: Iterable[str]) -> Ints:
+def falling_order(printed: ArrayLike) -> Ints:
     """Page numbers by falling printed score, ties in page order."""
-    return np.argsort(-np.fromiter(map(float, printed), float), kind="stable")
+    return np.argsort(-np.asarray(printed, float), kind="stable")
 
 
 @contextmanager

@@ -8,22 +8,22 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 import pagerank
-from crawlrank.engines.interface import CAPACITY, Engine
+from crawlrank.engines.interface import CAPACITY, Engine, Held
 from crawlrank.errors import Failure
 from crawlrank.files.tables import by_key
-from pagerank import Floats, Ints, Update
+from pagerank import Floats, Ints, Transition, Update
 
 PAGE_BYTES = 320  # what a page takes in a partition, with a usual number of links
 MAX_PAGES = 200_000_000  # each round's scores must fit in one 2 GiB array of Spark's JVM
-PRINTED_AT_ONCE = 1 << 16
-LINKS = pa.schema({"source": pa.int32(), "target": pa.int32()})
+MAX_RANGES = 32
+POWERS_OF_TEN = np.array([10**n for n in range(23)], float)  # those that a float holds exactly
+LINKS = pa.schema({"source": pa.int32(), "row": pa.int32()})
 
 Item = TypeVar("Item")
 Links = Iterable[tuple[Ints, Ints]]  # batches of (sources, targets)
@@ -34,12 +34,6 @@ class Ranks:
     scores: Floats
     changes: list[float]  # each iteration's largest change of one page's score
     outlinks: Ints  # how many distinct links leave each page
-
-
-@dataclass(frozen=True)
-class Partition:
-    matrix: pagerank.Transition  # the links into its pages
-    outlinks: Ints
 
 
 def rank(
@@ -66,28 +60,36 @@ def rank(
     with engine.hold_shuffled(scatter, items, partial(partition, pages, count), count) as held:
         if count == 1:  # its worker needs nothing from the others between two iterations
             return held.map(iterate_alone, run)[0]
-        outlinks = interleaved(held.map(outlinks_of, None))
-        return run(outlinks, lambda shares: interleaved(held.map(inflow, shares)))
+        outlinks = count_outlinks(held, pages, count)
+        return run(outlinks, lambda shares: interleaved(held.map(pagerank.inflow, shares)))
 
 
 def iterate(
     scores: Floats, iterations: int, damping: float, spread: bool, outlinks: Ints, gather: Update
 ) -> Ranks:
-    outlinks, changes = outlinks.astype(np.int64), []
+    changes = []
     for _ in range(iterations):
         old, scores = scores, pagerank.step(scores, outlinks, gather, damping, spread)
         changes.append(float(np.abs(scores - old).max()))
     return Ranks(scores, changes, outlinks)
 
 
-def iterate_alone(part: Partition, run: Callable[[Ints, Update], Ranks]) -> Ranks:
-    return run(part.outlinks, partial(inflow, part))
+def iterate_alone(matrix: Transition, run: Callable[[Ints, Update], Ranks]) -> Ranks:
+    outlinks = np.bincount(matrix.sources, minlength=matrix.size)
+    return run(outlinks, partial(pagerank.inflow, matrix))
 
 
-def printed(scores: Floats) -> Iterator[str]:
-    """The scores as pagerank.py prints them, without holding all that text at once."""
-    for first in range(0, len(scores), PRINTED_AT_ONCE):
-        yield from pagerank.format_scores(scores[first : first + PRINTED_AT_ONCE])
+def printed(scores: Floats) -> Floats:
+    """The values of the scores as pagerank.py prints them, which is to ten digits."""
+    places = 9 - np.floor(np.log10(scores.clip(1e-13, 1e9))).astype(int)
+    scales = POWERS_OF_TEN[places]
+    scaled = scores * scales
+    digits = np.rint(scaled)
+    # Scaling has a tiny error, which matters only next to a half. Those few are really printed.
+    unsure = (np.abs(scaled - digits) > 0.4999) | (digits <= 1e9) | (digits >= 1e10)
+    values: Floats = digits / scales
+    values[unsure] = pagerank.format_scores(scores[unsure])
+    return values
 
 
 def partition_count(pages: int, slots: int, capacity: int) -> int:
@@ -99,42 +101,45 @@ def partition_count(pages: int, slots: int, capacity: int) -> int:
 def scatter_links(
     read_links: Callable[[Item], Links], count: int, item: Item
 ) -> Iterator[tuple[int, pa.Table]]:
-    """Send each link to the partitions of both its ends: one sums over it, the other counts it."""
+    """Send each link to its target's partition, with the target as a row of that partition."""
     for sources, targets in read_links(item):
-        links = pa.table({"source": sources, "target": targets}, schema=LINKS)
-        if count == 1:
-            yield 0, links
-            continue
-        leaves, enters = sources % count, targets % count
-        yield from by_key(links, leaves)
-        yield from by_key(links, np.where(enters == leaves, -1, enters))
+        rows = targets // count
+        links = pa.table({"source": sources, "row": rows}, schema=LINKS)
+        yield from by_key(links, targets - rows * count) if count > 1 else [(0, links)]
 
 
-def partition(pages: int, count: int, key: int, tables: list[pa.Table]) -> Partition:
+def partition(pages: int, count: int, key: int, tables: list[pa.Table]) -> Transition:
     links = pa.concat_tables([LINKS.empty_table(), *tables])
-    sources, targets = links["source"].to_numpy(), links["target"].to_numpy()
     size = len(range(key, pages, count))
-
-    def rows_by(near: Ints, far: Ints) -> pagerank.Transition:
-        ours = near % count == key
-        return pagerank.transition(far[ours], near[ours] // count, size)
-
-    # With every link turned round, a page's inflow of ones is its number of out-links.
-    outlinks = pagerank.inflow(rows_by(sources, targets), np.ones(pages)).astype(np.int32)
-    return Partition(rows_by(targets, sources), outlinks)
+    return pagerank.transition(links["source"].to_numpy(), links["row"].to_numpy(), size)
 
 
-def inflow(part: Partition, shares: Floats) -> Floats:
-    return pagerank.inflow(part.matrix, shares)
+def count_outlinks(held: Held[Transition], pages: int, count: int) -> Ints:
+    """How many distinct links leave each page.
+
+    Every partition has counts for pages from all over, so a large graph is asked for one range of
+    pages at a time, lest the answers be as big as the graph.
+    """
+    outlinks = np.zeros(pages, np.int64)
+    width = math.ceil(pages / min(math.ceil(count / 8), MAX_RANGES))
+    for first in range(0, pages, width):
+        for sources, counts in held.map(sources_among, range(first, first + width)):
+            outlinks[sources] += counts
+    return outlinks
 
 
-def outlinks_of(part: Partition, _: None) -> Ints:
-    return part.outlinks
+def sources_among(matrix: Transition, pages: range) -> tuple[Ints, Ints]:
+    """Those of the pages that link into a partition, and how many links each has there."""
+    sources = matrix.sources
+    if sources.max(initial=0) < len(sources):  # a count for every page is then cheaper than a sort
+        counts = np.bincount(sources)[pages.start : pages.stop]
+        return np.flatnonzero(counts) + pages.start, counts[counts > 0]
+    return np.unique(sources[(sources >= pages.start) & (sources < pages.stop)], return_counts=True)
 
 
-def interleaved(parts: list[NDArray[Any]]) -> NDArray[Any]:
+def interleaved(parts: list[Floats]) -> Floats:
     """The partitions' values, by page number."""
-    values = np.empty(sum(map(len, parts)), parts[0].dtype)
+    values = np.empty(sum(map(len, parts)))
     for key, part in enumerate(parts):
         values[key :: len(parts)] = part
     return values

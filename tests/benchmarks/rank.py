@@ -50,7 +50,9 @@ def line_count(path):
 
 def distance(ours, theirs):
     """The summed difference between two rankings of the same pages, each scaled to sum to 1."""
-    a, b = (dict(line.split()[-2:] for line in path.read_text().splitlines()) for path in (ours, theirs))
+    a, b = (
+        dict(line.split()[-2:] for line in path.read_text().splitlines()) for path in (ours, theirs)
+    )
     a, b = (np.array([scores[url] for url in a | b], float) for scores in (a, b))
     return np.abs(a / a.sum() - b / b.sum()).sum()
 

@@ -97,7 +97,7 @@ def all_links():
     return map(np.concatenate, zip(*batches, strict=True))
 
 
-@pytest.mark.parametrize("capacity", [12_000, 1 << 20])
+@pytest.mark.parametrize("capacity", [4000, 60_000, 1 << 20])
 def test_ranks_are_the_scripts_to_the_last_bit(engine, capacity):
     matrix = pagerank.transition(*all_links(), PAGES)
     outlinks = np.bincount(

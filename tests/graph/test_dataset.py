@@ -10,9 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import pagerank
 from crawlrank.engines.pool import Pool
 from crawlrank.errors import Failure
-from crawlrank.graph.dataset.ranks import rank_dataset
+from crawlrank.graph import ranking
+from crawlrank.graph.dataset.ranks import formatted, rank_dataset
 from crawlrank.graph.dataset.reader import read_dataset
 from crawlrank.graph.dataset.writer import write_dataset
 from tests.running import complaint_of, dataset, finish, output_of, random_dataset, start
@@ -76,7 +78,7 @@ def test_scores_match_a_dense_matrix(tmp_path_factory, data):
     for _ in range(4):
         expected = (1 - damping) * first.mean() + damping * matrix @ expected
 
-    capacity = data.draw(st.sampled_from([20, 64, 4000]))
+    capacity = data.draw(st.sampled_from([80, 256, 16000]))
     scores = {(id, url): score for id, url, score in rows(folder, 4, damping, spread, capacity)}
 
     assert scores == pytest.approx({(id, f"u{id}"): x for id, x in zip(ids, expected, strict=True)})
@@ -102,6 +104,8 @@ def test_ties_go_by_id_whatever_the_order_of_lines(tmp_path):
         {"transition": None, "TRANSITION.GZ": gzip.compress(b"0\t1,2\n1\t2\n")},
         {"transition": None, "transition/0.deflate": zlib.compress(b"0\t1,2\n1\t2\n")},
         {"pr0": "2;1.0\n0;1.0E0\n1;+1\n"},
+        {"transition": '0\t"1,2"\n1\t2\n', "pr0": "id\trank\n0\t1\n1\t1\n2\t1\n"},
+        {"transition": "0\t,1,,2,\n1\t00000000002\n", "pr0": "0\t;1\n1\t1\n2\t1\n"},
         {"pr0": None, "PR0.txt": "0\t1\n1\t1\n2\t1\n"},
         {
             "transition": None,
@@ -119,12 +123,41 @@ def test_other_spellings_give_the_same_ranks(tmp_path, files):
     assert rows(dataset(tmp_path / "other", **files)) == rows(dataset(tmp_path / "clean"))
 
 
+def test_the_folders_of_a_hadoop_job(tmp_path):
+    clean = dataset(tmp_path / "clean")
+    files = {
+        "keyvalue/keyvalue.txt": (clean / "keyvalue").read_bytes(),
+        "transition/transition.txt": (clean / "transition").read_bytes(),
+        "pagerank/pr0/pr.txt": (clean / "pr0").read_bytes(),
+        "pagerank/pr1/part-r-00000": "0\t7\n",
+        "cache/part-r-00000": "other",
+    }
+    dataset(tmp_path / "pagerank", keyvalue=None, transition=None, pr0=None, **files)
+    assert output_of("rank", "pagerank", cwd=tmp_path) == output_of("rank", clean)
+
+
+def test_scores_are_rounded_and_written_as_the_script_prints_them():
+    random = np.random.default_rng(0)
+    digits, exponents = random.integers(10**9, 10**10, 50_000), random.integers(-25, 3, 50_000)
+    halves = np.array([f"{n}5e{e}" for n, e in zip(digits, exponents, strict=True)], float)
+    edges = np.concatenate(
+        [halves, 10.0 ** np.arange(-30, 30), 9.9999999995 * 10.0 ** np.arange(-9, 12)]
+    )
+    others = [0, 5e-324, 1e308, *10 ** random.uniform(-16, 12, 50_000)]
+    scores = np.concatenate([edges, np.nextafter(edges, 0), np.nextafter(edges, np.inf), others])
+    assert ranking.printed(scores).tolist() == list(map(float, pagerank.format_scores(scores)))
+    for batch in scores, scores[(scores >= 1e-4) & (scores < 1e9)]:
+        assert formatted(batch).to_pylist() == pagerank.format_scores(batch)
+
+
 @pytest.mark.parametrize("split_bytes", [3, 1000])
 @pytest.mark.parametrize(
     ("files", "message"),
     [
         ({"transition": "0\t1\n\n1\t2,7\n"}, "transition, line 3: id '7' is not in keyvalue"),
         ({"transition": "0\t1\r\n3\t\r\n"}, "transition, line 2: id '3' is not in"),
+        ({"transition": '0\t1\n""\t2\n'}, "transition, line 2: id '' is not in"),
+        ({"transition": "0\t0x1\n"}, "transition, line 1: id '0x1' is not in"),
         ({"transition": "0\t1\n1\t-1\n"}, "transition, line 2: id '-1' is not in"),
         ({"transition": f"0\t{'9' * 30}\n"}, "transition, line 1: id '9+' is not in"),
         ({"transition": "0\t1\n\t2\n"}, "transition, line 2: expected ID<tab>ID,ID"),
@@ -155,7 +188,7 @@ def test_other_spellings_give_the_same_ranks(tmp_path, files):
 )
 def test_bad_input_is_refused_by_file_and_line(tmp_path, files, message, split_bytes):
     with pytest.raises(Failure, match=message):
-        rows(dataset(tmp_path, **files), capacity=4 * split_bytes)
+        rows(dataset(tmp_path, **files), capacity=16 * split_bytes)
 
 
 @pytest.mark.parametrize("option", ["--iterations=0", "--damping=nan", "--damping=2", "--replace"])

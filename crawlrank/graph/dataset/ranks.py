@@ -1,16 +1,22 @@
 """Rank a data set, on the scale of its `pr0`."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 import pagerank
 from crawlrank.engines.interface import Engine
+from crawlrank.files.tables import string_arrays
 from crawlrank.graph import ranking
 from crawlrank.graph.dataset.reader import Dataset, read_links
 from pagerank import Floats, Ints
 
-ROWS_PER_BATCH = 1 << 16
+ROWS_PER_BATCH = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -22,20 +28,31 @@ class RankedDataset:
 
     def rows(self) -> Iterator[tuple[str, str, float]]:
         """Each page's id, URL and score, best first."""
-        for ids, urls, scores in self.batches():
-            yield from zip(ids, urls, scores.tolist(), strict=True)
-
-    def text(self) -> Iterator[bytes]:
-        """The same as lines, many at a time."""
-        for ids, urls, scores in self.batches():
-            rows = zip(ids, urls, pagerank.format_scores(scores), strict=True)
-            yield ("\n".join(map("\t".join, rows)) + "\n").encode()
-
-    def batches(self) -> Iterator[tuple[list[str], list[str], Floats]]:
-        for first in range(0, len(self.order), ROWS_PER_BATCH):
-            pages = self.order[first : first + ROWS_PER_BATCH]
+        for pages in self.batches():
             ids, urls = self.dataset.ids.take(pages), self.dataset.urls.take(pages)
-            yield ids.to_pylist(), urls.to_pylist(), self.scores[pages]
+            scores = self.scores[pages].tolist()
+            yield from zip(ids.to_pylist(), urls.to_pylist(), scores, strict=True)
+
+    def text(self) -> Iterator[memoryview]:
+        """The same as lines, many at a time."""
+        with ThreadPoolExecutor(2) as threads:
+            yield from threads.map(self.lines, self.batches())
+
+    def lines(self, pages: Ints) -> memoryview:
+        ids, urls = self.dataset.ids.take(pages), self.dataset.urls.take(pages)
+        tab, end, nothing = pa.array(["\t", "\n", ""], pa.large_string())
+        parts = [ids, tab, urls, tab, formatted(self.scores[pages]), end]
+        return string_arrays(pc.binary_join_element_wise(*parts, nothing))[0].data
+
+    def batches(self) -> list[Ints]:
+        return np.split(self.order, range(ROWS_PER_BATCH, len(self.order), ROWS_PER_BATCH))
+
+
+def formatted(scores: Floats) -> pa.Array:
+    """pagerank.py's text. Arrow writes the same, and sooner, where it needs no exponent."""
+    if scores.min() >= 1e-4 and scores.max() < 1e9:
+        return pa.array(ranking.printed(scores)).cast(pa.large_string())
+    return pa.array(pagerank.format_scores(scores), pa.large_string())
 
 
 def rank_dataset(

@@ -1,6 +1,5 @@
 """Hadoop's text inputs: a file or a folder of parts, cut into splits that are read side by side."""
 
-import codecs
 import io
 from dataclasses import dataclass
 from typing import NoReturn
@@ -31,7 +30,7 @@ class Split:
         raise Failure(f"{self.location}, line {number}: {problem}")
 
 
-def find_splits(location: str, capacity: int) -> list[Split]:
+def find_splits(location: str, split_bytes: int) -> list[Split]:
     """The splits of a file or folder. Like Hadoop, skip names that start with `_` or `.`."""
     files = [f for f in storage.files(location) if "/_" not in f.location.removeprefix(location)]
     if not files:
@@ -39,11 +38,11 @@ def find_splits(location: str, capacity: int) -> list[Split]:
     for path in local.rglob("[!._]*") if (local := storage.local_path(location)) else ():
         if not path.exists():  # a broken link, which the listing passes over
             raise storage.not_found(str(path))
-    return [split for file in files for split in splits_of(file.location, file.size, capacity)]
+    return [split for file in files for split in splits_of(file.location, file.size, split_bytes)]
 
 
-def splits_of(location: str, size: int, capacity: int) -> list[Split]:
-    step = size + 1 if compression(location) else capacity // 4  # parsed text takes more room
+def splits_of(location: str, size: int, split_bytes: int) -> list[Split]:
+    step = size + 1 if compression(location) else split_bytes
     return [Split(location, start, min(start + step, size)) for start in range(0, size, step)]
 
 
@@ -74,11 +73,12 @@ def whole_lines(file: io.BufferedReader, start: int, end: int) -> bytes:
     return data + file.readline() if data and not data.endswith(b"\n") else data
 
 
-def read_lines(split: Split) -> pa.Array:
+def lines_of(data: bytes, split: Split) -> pa.Array:
     """A split's lines, as text."""
-    data = read_bytes(split).removeprefix(codecs.BOM_UTF8)
     try:
-        text = data.decode()
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        split.refuse(data.count(b"\n", 0, error.start), "not UTF-8 text; save the file as UTF-8")
+        split.refuse(
+            error.object.count(b"\n", 0, error.start), "not UTF-8 text; save the file as UTF-8"
+        )
     return pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
