@@ -19,15 +19,11 @@ import pyarrow as pa
 
 from crawlrank.engines import workers
 from crawlrank.errors import Failure
+from crawlrank.files import storage
 
 Scatter = Callable[[Any], Iterable[tuple[int, pa.Table]]]
 Gather = Callable[[int, list[pa.Table]], Any]
 Place = tuple[str, int]  # the file and offset of a spilled table
-
-
-def core_count() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)
@@ -47,7 +43,7 @@ class Held:
 class Pool:
     """See crawlrank.engines.interface.Engine."""
 
-    slots: int = field(default_factory=core_count)
+    slots: int = field(default_factory=workers.core_count)
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         items = list(items)
@@ -55,7 +51,8 @@ class Pool:
         if count <= 1:
             yield from map(function, items)
             return
-        with workers.started(function, count) as lines:
+        # The S3 and HDFS clients don't survive a fork.
+        with workers.started(function, count, may_fork=not storage.is_connected()) as lines:
             yield from workers.answers_in_order(lines, items)
 
     def shuffle(self, scatter: Scatter, items: Iterable[Any], gather: Gather) -> list[Any]:

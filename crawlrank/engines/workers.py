@@ -15,16 +15,21 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from crawlrank.errors import Failure
-from crawlrank.files import storage
 
 DIED = "a worker process died, most likely for lack of memory; free some and run the command again"
 
 
+def core_count() -> int:
+    """How many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @contextmanager
-def started(job: Callable[[Any], Any], count: int) -> Iterator[list[Connection]]:
+def started(
+    job: Callable[[Any], Any], count: int, may_fork: bool = True
+) -> Iterator[list[Connection]]:
     """A line to each of `count` new workers. A worker answers a question with `job(question)`."""
-    # Forking saves importing everything again, but the S3 and HDFS clients don't survive it.
-    can_fork = sys.platform == "linux" and not storage.is_connected()
+    can_fork = may_fork and sys.platform == "linux"  # which saves importing everything again
     context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
     with ExitStack() as cleanup:
         lines = []

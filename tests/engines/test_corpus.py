@@ -13,7 +13,14 @@ from crawlrank import Corpus, cli
 from crawlrank.files import storage
 from crawlrank.graph.dataset import reader
 from tests.running import finish, output_of, random_dataset, start, wait_for
-from tests.sparks import PARTITIONED, TWO_EXECUTORS, event_log, events, spark_environment
+from tests.sparks import (
+    PARTITIONED,
+    TWO_EXECUTORS,
+    event_log,
+    events,
+    spark,  # noqa: F401
+    spark_environment,
+)
 from tests.warcs import page, write_warc
 
 PAGES = 900
@@ -63,7 +70,7 @@ def env(tmp_path):
 
 
 @pytest.fixture
-def on_spark(spark, monkeypatch, capfd):
+def on_spark(spark, monkeypatch, capfd):  # noqa: F811
     """Run a command in this process, so that several can share one cluster."""
     monkeypatch.setattr("crawlrank.engines.spark.open_spark", lambda _: nullcontext(spark))
 
@@ -80,7 +87,7 @@ def test_a_build_on_two_executors(on_spark, warcs, expected, tmp_path, monkeypat
     assert answers(tmp_path / "corpus") == expected
 
 
-def test_search_is_one_job(on_spark, spark, corpus, expected):
+def test_search_is_one_job(on_spark, spark, corpus, expected):  # noqa: F811
     jobs = spark.context.statusTracker().getJobIdsForGroup
     before = len(jobs())
     assert on_spark("search", corpus, "wörd7", "wörd90", "--json") == expected[0]

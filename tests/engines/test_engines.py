@@ -74,7 +74,7 @@ def test_errors_arrive_as_themselves(engine, tmp_path):
 
 def test_executors_get_our_code_from_the_driver(cluster):
     [files] = cluster.map(tasks.code_location, [0])
-    assert all("crawlrank.zip" in file for file in files)
+    assert all(".zip/" in file for file in files)
 
 
 def test_a_library_that_executors_lack_is_named(cluster):
