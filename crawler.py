@@ -522,7 +522,8 @@ class Web:
     hosts: dict[str, Host] = field(default_factory=dict)
 
     def host_of(self, url: str) -> Host:
-        return self.hosts.setdefault(split(url).host, Host(self.options.delay or 0))
+        name = split(url).host
+        return self.hosts.get(name) or self.hosts.setdefault(name, Host(self.options.delay or 0))
 
     def fetch_page(self, url: str) -> Visit:
         """Follow a URL to its page, which is then the last reply."""
@@ -534,7 +535,8 @@ class Web:
         hops = [url]
         replies: list[Reply] = []
         while len(replies) <= MAX_REDIRECTS:
-            headers = {"User-Agent": self.options.user_agent, **ACCEPT, **cookies(url, replies)}
+            headers = {"User-Agent": self.options.user_agent, **ACCEPT}
+            headers |= cookies(url, replies) if replies else {}
             reply = objection(url) or self.get(url, headers, wanted)
             if isinstance(reply, Skip):
                 return Visit(hops, replies, [], reply)
@@ -551,10 +553,9 @@ class Web:
         """A URL's reply, at its host's pace. A temporary failure is tried again."""
         host = self.host_of(url)
         with ExitStack() as held:
-            for pause in (0, *RETRY_PAUSES):
+            for pause in (*RETRY_PAUSES, 0):
                 if host.given_up:
                     return host.given_up
-                time.sleep(pause)
                 host.wait()
                 reply = self.request(url, headers, wanted)
                 if isinstance(reply, Skip):
@@ -567,6 +568,7 @@ class Web:
                 elif reply.status not in TEMPORARY:
                     host.refusing_since = None
                     return unpacked(reply)
+                time.sleep(pause)
         return reply
 
     def ban(self, url: str) -> Skip | None:

@@ -4,6 +4,7 @@ import os
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from queue import LifoQueue
 from typing import Any
@@ -87,8 +88,7 @@ class Client:
     def request(self, url: str, headers: dict[str, str], wanted: Wanted) -> Reply | Skip:
         if not self.guard.allows(url):
             return PRIVATE
-        site = f"{crawler.split(url).scheme}://{crawler.split(url).host}"
-        proxy = select_proxy(site, crawler.proxies_for(site))
+        proxy = proxy_for(crawler.split(url).scheme, crawler.split(url).host)
         transfer = Transfer(url, wanted, None if proxy else self.guard)
         curl = self.idle.get()
         try:
@@ -100,6 +100,12 @@ class Client:
             return perform(curl, transfer)
         finally:
             self.idle.put(curl)
+
+
+@cache
+def proxy_for(scheme: str, host: str) -> str | None:
+    site = f"{scheme}://{host}"
+    return select_proxy(site, crawler.proxies_for(site))
 
 
 def perform(curl: pycurl.Curl, transfer: Transfer) -> Reply | Skip:

@@ -1,6 +1,7 @@
 """crawler.py's loop, with libcurl's requests and lexbor's tags, and a store of what it fetched."""
 
 import argparse
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache, partial
@@ -10,7 +11,8 @@ from crawler import Reply, Skip, Visit
 from crawlrank.crawl.addresses import PRIVATE, Guard
 from crawlrank.crawl.client import Client
 from crawlrank.crawl.lanes import Lanes
-from crawlrank.crawl.store import Store
+from crawlrank.crawl.store import Store, records_of
+from crawlrank.engines.sharing import shared_out
 from crawlrank.files.locks import locked
 from crawlrank.graph.dataset.writer import write_dataset
 from crawlrank.text.markup import decode, link_tags, tree_of
@@ -20,8 +22,12 @@ def crawl(options: argparse.Namespace) -> None:
     graph = crawler.Graph(crawler.read_seeds(options.seeds))
     web = web_for(graph.seeds, options)
     options.output_dir.mkdir(parents=True, exist_ok=True)
-    with locked(options.output_dir, "crawl"), closing(Store(options.output_dir)) as store:
-        visitor = Visitor(web, store, set(graph.seeds))
+    with (
+        shared_out(read) as reader,
+        locked(options.output_dir, "crawl"),
+        closing(Store(options.output_dir)) as store,
+    ):
+        visitor = Visitor(web, store, set(graph.seeds), reader)
         ahead = crawler.Lookahead(partial(Lanes(web).start, visitor.visit), window=options.max)
 
         def ask_again(url: str) -> Visit:
@@ -60,6 +66,7 @@ class Visitor:
     web: crawler.Web
     store: Store
     seeds: set[str]
+    read: Callable[[Visit], tuple[list[str], dict[str, bytes]]]
 
     def visit(self, url: str) -> Visit:
         """What comes of a URL. Its replies stay in the store, so that waiting takes no memory."""
@@ -79,10 +86,15 @@ class Visitor:
 
     def fetched(self, url: str) -> Visit:
         visit = self.web.fetch_page(url)
-        if not visit.skip:
-            visit = visit._replace(links=links_of(visit.replies[-1]))
-        self.store.keep(visit)
-        return visit
+        links, records = self.read(visit)
+        self.store.keep(records)
+        return visit._replace(links=links)
+
+
+def read(visit: Visit) -> tuple[list[str], dict[str, bytes]]:
+    """A visit's links, and the records to store for it."""
+    links = [] if visit.skip else links_of(visit.replies[-1])
+    return links, records_of(visit._replace(links=links))
 
 
 def links_of(page: Reply) -> list[str]:

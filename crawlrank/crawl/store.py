@@ -15,6 +15,7 @@ from crawlrank.warc import writing
 from crawlrank.warc.records import GZIP_MAGIC, HEAD_END, Damage, Record, fields_of, open_records
 
 VERSION = 1
+NOTE = "note"  # the key of a visit's last record
 FILE_SIZE = 10**9  # the size that the WARC standard recommends
 
 
@@ -80,30 +81,12 @@ class Store:
         head, body = HEAD_END.split(page.block, 1)
         return Visit(hops, [Reply(hops[-1], 200, HTTPHeaderDict(fields_of(head)), body)], [], None)
 
-    def keep(self, visit: Visit) -> None:
-        """Store a visit's new replies, and last a note of its outcome if that is final."""
-        records = {
-            key_of(reply.url, reply.status, reply.body is not None): writing.response_record(reply)
-            for reply in visit.replies
-        }
-        skip, last, note = visit.skip, visit.hops[-1], None
-        is_answered = len(visit.replies) == len(visit.hops)
-        if skip and skip.temporary and not is_answered:
-            error = writing.metadata_record(last, [("fetch-error", skip.reason)])
-            records[key_of(last, 0, False)] = error
-        elif is_answered and not (skip and skip.temporary):
-            fields = [("hop", hop) for hop in visit.hops]
-            fields += [
-                ("outcome", skip.reason if skip else "page"),
-                ("links", " ".join(visit.links)),
-            ]
-            note = writing.metadata_record(visit.hops[0], fields)
+    def keep(self, records: dict[str, bytes]) -> None:
+        """Store those of a visit's records that are new."""
         with self.lock:
             for key, record in records.items():
-                if key not in self.places:
+                if key == NOTE or key not in self.places:
                     self.places[key] = self.write(record)
-            if note:
-                self.write(note)
 
     def write(self, record: bytes) -> tuple[Path, int]:
         if not self.file or self.file.tell() > FILE_SIZE:
@@ -125,6 +108,24 @@ class Store:
         self.lock.acquire()  # for good, since threads may still be visiting
         if self.file:
             self.file.close()
+
+
+def records_of(visit: Visit) -> dict[str, bytes]:
+    """By key: a visit's replies, and last a note of its outcome if that is final."""
+    records = {
+        key_of(reply.url, reply.status, reply.body is not None): writing.response_record(reply)
+        for reply in visit.replies
+    }
+    skip, last = visit.skip, visit.hops[-1]
+    is_answered = len(visit.replies) == len(visit.hops)
+    if skip and skip.temporary and not is_answered:
+        error = writing.metadata_record(last, [("fetch-error", skip.reason)])
+        records[key_of(last, 0, False)] = error
+    elif is_answered and not (skip and skip.temporary):
+        fields = [("hop", hop) for hop in visit.hops]
+        fields += [("outcome", skip.reason if skip else "page"), ("links", " ".join(visit.links))]
+        records[NOTE] = writing.metadata_record(visit.hops[0], fields)
+    return records
 
 
 def read_record(place: tuple[Path, int] | None) -> Record | None:

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import http.client
-import re
 import uuid
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
@@ -18,7 +17,8 @@ OF_THE_WIRE = ("content-encoding", "transfer-encoding", "content-length")
 
 
 def lines(fields: Iterable[tuple[str, object]]) -> str:
-    return "".join(re.sub(r"[\r\n]", " ", f"{name}: {value}") + "\r\n" for name, value in fields)
+    texts = (f"{name}: {value}".replace("\r", " ").replace("\n", " ") for name, value in fields)
+    return "".join(f"{text}\r\n" for text in texts)
 
 
 def digest(data: bytes) -> str:
@@ -36,7 +36,7 @@ def record(kind: str, content_type: str, block: bytes, more: Mapping[str, str]) 
         "Content-Length": len(block),
     }
     whole = b"WARC/1.1\r\n%s\r\n%s\r\n\r\n" % (lines(fields.items()).encode(), block)
-    return isal_zlib.compress(whole, wbits=31)
+    return isal_zlib.compress(whole, level=1, wbits=31)
 
 
 def info_record(fields: Iterable[tuple[str, object]]) -> bytes:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-import pagerank
+import crawler
 
 
 def write_dataset(folder: Path, pages: list[str], links: Iterable[tuple[str, str]]) -> None:
@@ -19,5 +19,5 @@ def write_dataset(folder: Path, pages: list[str], links: Iterable[tuple[str, str
         "pr0": ["1"] * len(pages),
     }
     for name, column in values.items():
-        with pagerank.replacing(folder / name) as file:
-            file.writelines(f"{number}\t{value}\n".encode() for number, value in enumerate(column))
+        with crawler.replacing(folder / name) as file:
+            file.writelines(f"{number}\t{value}\n" for number, value in enumerate(column))
