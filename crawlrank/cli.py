@@ -32,7 +32,7 @@ class Parser(argparse.ArgumentParser):
 def parse_arguments(argv: list[str]) -> argparse.Namespace:
     """The parsed command line. Only the verb typed is imported, since start-up time counts."""
     if not argv or argv[0] not in VERBS:
-        overview().parse_args(argv or ["--help"])  # it prints help, or raises
+        overview().parse_args(argv or ["--help"])  # it prints help or the version, or raises
     command = importlib.import_module(f"crawlrank.commands.{argv[0]}")
     parser = Parser(
         f"crawlrank {argv[0]}",
@@ -46,7 +46,10 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
 
 
 def overview() -> Parser:
+    from crawler import VERSION
+
     parser = Parser("crawlrank", description="A small web search engine.")
+    parser.add_argument("--version", action="version", version=f"crawlrank {VERSION}")
     verbs = parser.add_subparsers(required=True, metavar="COMMAND")
     for verb, summary in VERBS.items():
         verbs.add_parser(verb, help=summary)

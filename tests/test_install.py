@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from crawler import VERSION
 from tests.web import page, serving
 
 ROOT = Path(__file__).parents[1]
@@ -68,6 +69,8 @@ def test_installed(python, repository, tmp_path, source):
     run(*pip, "install", package)
     try:
         crawl_and_rank([python, "-m", "crawler"], [python, "-m", "pagerank"], tmp_path, tmp_path)
+        version = subprocess.check_output([python.with_name("crawlrank"), "--version"], text=True)
+        assert version == f"crawlrank {VERSION}\n"
         command = [python.with_name("crawlrank"), "build", ".", "-o", "corpus"]
         assert 'pip install ".[search]"' in run(*command, cwd=tmp_path, status=1)
         assert '".[spark]"' in run(*command, "--spark", "local", cwd=tmp_path, status=1)
