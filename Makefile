@@ -1,26 +1,34 @@
 # Each target sets up the virtual environment that it needs, under .venv/.
 PYTHON ?= python3
-BENCHMARKS ?= crawl rank build search serve country sql commands sizing spark
+BENCHMARKS ?= crawl rank dataset build search serve country sql commands sizing spark
 MANUALS := postgresql-doc-15 python3.11-doc openjdk-17-doc debian-handbook git-doc linux-doc-6.1
+
+# Each Python has a folder of its own, named for its version and its place.
+VENV := .venv/$(shell $(PYTHON) -c 'import sys, zlib; \
+    print(sys.version.split()[0], zlib.crc32(sys.base_prefix.encode()), sep="-")')
 
 # Without cached bytecode, the benchmarks would time Python's compiler.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run demo test test-cluster lint bench manuals clean
+.PHONY: run demo test test-scripts test-floors test-cluster lint bench manuals clean
 
-run: .venv/plain/ready
-	.venv/plain/bin/python crawler.py myseedURLs.txt 2000
-	.venv/plain/bin/python pagerank.py crawler.output links.output 0.001
+run: $(VENV)/plain/ready
+	$(VENV)/plain/bin/python crawler.py myseedURLs.txt 2000
+	$(VENV)/plain/bin/python pagerank.py crawler.output links.output 0.001
 
-demo: .venv/demo/ready
-	.venv/demo/bin/python -m tests.demo demo
+demo: $(VENV)/demo/ready
+	$(VENV)/demo/bin/python -m tests.demo demo
 
-test: .venv/test/ready
-	.venv/test/bin/python -m pytest $(ARGS)
+test: $(VENV)/test/ready
+	$(VENV)/test/bin/python -m pytest $(ARGS)
+
+# These two need no more of a Python than the scripts do, so they leave out the package's servers.
+test-scripts test-floors: test-%: $(VENV)/%/ready
+	$(VENV)/$*/bin/python -m pytest -p no:tests.servers tests/scripts $(ARGS)
 
 test-cluster: export CRAWLRANK_TEST_HADOOP := $(CURDIR)/.bench/hadoop
-test-cluster: .venv/test/ready .bench/hadoop/ready
-	.venv/test/bin/python -m pytest tests/cluster $(ARGS)
+test-cluster: $(VENV)/test/ready .bench/hadoop/ready
+	$(VENV)/test/bin/python -m pytest tests/cluster $(ARGS)
 
 .bench/hadoop/ready: tests/cluster/pom.xml
 	rm -rf $(@D)
@@ -28,15 +36,15 @@ test-cluster: .venv/test/ready .bench/hadoop/ready
 	    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
 	touch $@
 
-lint: .venv/test/ready
-	.venv/test/bin/ruff check
-	.venv/test/bin/ruff format --check
-	.venv/test/bin/mypy
+lint: $(VENV)/test/ready
+	$(VENV)/test/bin/ruff check
+	$(VENV)/test/bin/ruff format --check
+	$(VENV)/test/bin/mypy
 
 bench: export CRAWLRANK_TEST_MANUALS := $(CURDIR)/.bench/manuals/usr/share/doc
-bench: export CRAWLRANK_PLAIN_PYTHON := $(CURDIR)/.venv/plain/bin/python
-bench: .venv/plain/ready .venv/bench/ready manuals
-	for name in $(BENCHMARKS); do .venv/bench/bin/python -m tests.benchmarks.$$name || exit; done
+bench: export CRAWLRANK_PLAIN_PYTHON := $(CURDIR)/$(VENV)/plain/bin/python
+bench: $(VENV)/plain/ready $(VENV)/bench/ready manuals
+	for name in $(BENCHMARKS); do $(VENV)/bench/bin/python -m tests.benchmarks.$$name || exit; done
 
 # Real sites for the tests and benchmarks. They are unpacked, not installed, so this needs no root.
 manuals: .bench/manuals/ready
@@ -46,11 +54,13 @@ manuals: .bench/manuals/ready
 	touch $@
 
 INSTALL_plain := -r requirements.txt
+INSTALL_scripts := $(INSTALL_plain) -r tests/scripts/requirements.txt
+INSTALL_floors = $(shell sed 's/#.*//; s/>=/==/' requirements.txt) -r tests/scripts/requirements.txt
 INSTALL_demo := -e '.[search]'
 INSTALL_test := -e '.[all]' -r tests/requirements.txt
 INSTALL_bench := $(INSTALL_test) -r tests/benchmarks/requirements.txt
 
-.venv/%/ready: requirements.txt pyproject.toml tests/requirements.txt tests/benchmarks/requirements.txt
+$(VENV)/%/ready: $(wildcard pyproject.toml requirements.txt tests/requirements.txt tests/*/requirements.txt)
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet $(INSTALL_$*)
 	touch $@

@@ -5,7 +5,6 @@ import random
 import threading
 import time
 from argparse import Namespace
-from itertools import pairwise
 
 import pytest
 import trustme
@@ -91,7 +90,8 @@ def test_a_passing_failure_is_retried_twice(tmp_path, failure):
     site = {"/": page("a", "b", "c"), "/a": in_turn(failure, failure, page()), "/b": failure}
     run = crawl(tmp_path, site | {"/c": page()})
     assert run.pages == ["/", "/a", "/c"]
-    gaps = [later - earlier for earlier, later in pairwise(times(run, "/b"))]
+    asked = times(run, "/b")
+    gaps = [later - earlier for earlier, later in zip(asked, asked[1:])]
     first, second = sorted(gaps)[-2:]
     assert len(gaps) == 2 or failure is reset, "libcurl also repeats what a kept connection lost"
     assert first >= 0.5
