@@ -13,8 +13,8 @@ from crawlrank.errors import Failure, Usage
 
 VERBS = {
     "crawl": "crawl a site into WARC files, resumably",
-    "build": "rank and index WARC files as a corpus",
-    "search": "list the best pages that contain all the words",
+    "build": "rank and index WARC files, or a folder of HTML, as a corpus",
+    "search": "list the pages that contain some words, by PageRank or best match",
     "export": "write out a corpus's ranks, links or index",
     "serve": "serve a corpus's search page",
     "rank": "run PageRank on a Hadoop-style data set",
@@ -41,8 +41,9 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
     )
     parser.set_defaults(verb=argv[0], run=command.run)
     command.configure(parser)
+    given = getattr(command, "prepare", list)(argv[1:])
     # An option may stand among the words or sources, but argparse can't mix that with actions.
-    return (parser.parse_args if argv[0] == "country" else parser.parse_intermixed_args)(argv[1:])
+    return (parser.parse_args if argv[0] == "country" else parser.parse_intermixed_args)(given)
 
 
 def overview() -> Parser:

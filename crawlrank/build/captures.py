@@ -9,12 +9,13 @@ from crawler import REDIRECTS, TEMPORARY
 from crawlrank.text.markup import decode
 from crawlrank.text.page import Page, parse_page
 from crawlrank.warc.bodies import BadBody, decoded_body
-from crawlrank.warc.records import HEAD_END, Damage, Record, fields_of
+from crawlrank.warc.records import FIELD, HEAD_END, Damage, Record, fields_of
 
 # Interim replies, such as 103 Early Hints, may stand above the real one.
 STATUS = re.compile(rb"\s*(?:HTTP/\S+ +1\d\d.*\n(?:[^\r\n].*\n)*\r?\n)*HTTP/\S+ +(\d{3})")
 FETCH_ERROR = re.compile(rb"^fetch-error:[ \t]*([^\r\n]*)", re.MULTILINE)
 
+LIST_HEADERS = {"link", "x-robots-tag"}  # of which every line counts
 CDN_HEADERS = frozenset(
     """
     akamai-grn cdn-pullzone cf-ray fastly-restarts x-akamai-transformed x-amz-cf-id x-azure-ref
@@ -33,8 +34,9 @@ class Kind(IntEnum):
     UNREACHED = 0  # no reply, or one that says to try again: it doesn't undo an earlier capture
     BROKEN = 1
     REDIRECT = 2
-    OTHER = 3  # a good reply that is no page
-    PAGE = 4
+    ALIAS = 3  # in a folder of HTML, another name for a page: `docs/` for `docs/index.html`
+    OTHER = 4  # a good reply that is no page
+    PAGE = 5
 
 
 @dataclass(slots=True)
@@ -92,6 +94,9 @@ def reply_of(url: str, record: Record) -> Capture | Damage | None:
         left_out = not body and "warc-truncated" in record.fields
         if left_out or not crawler.may_be_html(status, headers.get("content-type", "")):
             return Capture(url, Kind.OTHER, status)
+        for name in LIST_HEADERS & headers.keys():
+            lines = FIELD.findall(record.block[line.end() : split].decode("latin-1"))
+            headers[name] = "\n".join(value for key, value in lines if key.lower() == name)
         return page_of(url, headers, body)
     if status in REDIRECTS:
         target = url_in(headers["location"], url) if "location" in headers else None
@@ -110,7 +115,7 @@ def page_of(url: str, headers: dict[str, str], body: bytes) -> Capture | Damage:
     if not content_type and not crawler.HTML_START.match(body):
         return Capture(url, Kind.OTHER, 200)
     html, charset = decode(body, content_type)
-    page = parse_page(html, url, charset, headers.get("refresh", ""))
+    page = parse_page(html, url, charset, headers)
     return Capture(url, Kind.PAGE, 200, page=page, cdn=is_from_cdn(headers))
 
 

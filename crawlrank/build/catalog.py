@@ -73,6 +73,8 @@ def read_catalog(engine: Engine, parts: list[str], capacity: int) -> Catalog:
     keys, dates, kinds, checksums = (captures[name].to_numpy() for name in NUMBERS[:4])
     rows = last_of_each(keys, kinds != Kind.UNREACHED, dates, kinds, checksums)
     keys, kinds, targets = keys[rows], kinds[rows], captures["target"].to_numpy()[rows]
+    aliases = np.flatnonzero(kinds == Kind.ALIAS)
+    kinds[aliases] = Kind.REDIRECT  # for as long as links are followed
     loops = looping(keys, kinds, targets)
 
     identities, targets = keys >> SPELLING_BITS, targets >> SPELLING_BITS
@@ -84,6 +86,7 @@ def read_catalog(engine: Engine, parts: list[str], capacity: int) -> Catalog:
     speaks = np.zeros(len(keys), bool)
     speaks[speakers] = True
     ends = ends_of(identities, kinds, targets, speakers)
+    kinds[aliases] = Kind.ALIAS
     kinds[loops[ends[loops] < 0]] = Kind.BROKEN
 
     items = labelled(parts, borders, rows, np.arange(len(rows)))

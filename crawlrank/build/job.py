@@ -1,6 +1,6 @@
 """A build, stage by stage: parse, catalog, join, rank, shards, problems."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from crawlrank.build.draft import Draft, drafting
 from crawlrank.build.join import join_links, read_edges
 from crawlrank.build.parse import parse_all
 from crawlrank.build.problems import write_problems
-from crawlrank.build.sources import pieces_of
+from crawlrank.build.sources import Source, pieces_of
+from crawlrank.build.survey import survey_of
 from crawlrank.corpus import layout
 from crawlrank.engines.interface import CAPACITY, Engine
 from crawlrank.engines.pool import Pool
@@ -26,12 +27,13 @@ ROW_BYTES = 64  # what a page or a link takes in the stages that handle only num
 
 def build(
     engine: Engine,
-    files: list[storage.File],
+    files: Sequence[Source],
     output: str,
     iterations: int,
     stopwords: list[str],
     show: Callable[[str], None],
     capacity: int = CAPACITY,
+    index_all: bool = False,
 ) -> tuple[layout.Manifest, list[str]]:
     """Make a corpus, showing progress. Return its manifest, and notices about the files."""
     with drafting(output) as draft:
@@ -59,10 +61,13 @@ def build(
 
         show(f"indexing {len(pages):,} pages")
         borders = shards.shard_borders(catalog.sizes[pages], outlinks, engine.slots, capacity)
-        shards.write_pages(engine, draft, catalog, pages, ranks, borders, stopwords, capacity)
+        survey = survey_of(light, catalog, pages, index_all)
+        shards.write_pages(
+            engine, draft, catalog, pages, ranks, survey, buckets, numbers, borders, capacity
+        )
         shards.write_links(light, draft, buckets, numbers, borders)
         broken, redirects = write_problems(light, draft, catalog, buckets, numbers, capacity)
-        write_graph(draft, catalog, pages, ranks, outlinks)
+        write_graph(draft, catalog, pages, ranks, outlinks, survey.originals)
         manifest = layout.Manifest(
             stamp=draft.stamp,
             shards=borders,
@@ -72,13 +77,16 @@ def build(
             damping=pagerank.DAMPING,
             changes=ranked.changes,
             stopwords=stopwords,
+            languages=survey.languages,
+            noindex=int(survey.is_unlisted.sum()),
+            copies=int((survey.originals != np.arange(len(pages))).sum()),
         )
         storage.write(storage.join(draft.corpus, layout.MANIFEST), manifest.encode())
     return manifest, list(report.notices(receipts))
 
 
 def write_graph(
-    draft: Draft, catalog: Catalog, pages: Array, ranks: Array, outlinks: Array
+    draft: Draft, catalog: Catalog, pages: Array, ranks: Array, outlinks: Array, originals: Array
 ) -> None:
     """The numbers that concern the whole corpus, and the page that each known URL leads to."""
     leads_to = catalog.labels(pages)[catalog.ends]
@@ -88,6 +96,7 @@ def write_graph(
         0,
         ranks=ranks,
         outlinks=outlinks.astype(np.int32),
+        originals=originals,
         dead_ends=np.flatnonzero(outlinks == 0).astype(np.int32),
         identities=catalog.keys[known] >> SPELLING_BITS,
         identity_pages=leads_to[known],

@@ -10,13 +10,14 @@ import pyarrow.compute as pc
 
 from crawlrank.build.captures import Kind
 from crawlrank.build.catalog import Catalog, Labelled
+from crawlrank.build.link_texts import counted, texts_of
 from crawlrank.engines.interface import Engine
 from crawlrank.files import storage
 from crawlrank.files.arrays import Array
 from crawlrank.files.tables import by_key, read_table, write_table
 from crawlrank.graph.urlkey import SPELLING_BITS
 
-LINK_BYTES = 8
+LINK_BYTES = 24  # with its text
 
 
 def join_links(
@@ -49,20 +50,22 @@ def scatter_keys(count: int, item: pa.Table | Labelled) -> Iterator[tuple[int, p
 
 
 def links_of(part: str, pages: Array) -> pa.Table:
-    links = read_table(part, ["links"])["links"].combine_chunks()
+    table = read_table(part, ["links", "link_texts"])
+    links, texts = table["links"].combine_chunks(), pc.list_flatten(table["link_texts"])
     sources = np.repeat(pages, np.diff(links.offsets))
-    return pa.table({"key": links.flatten(), "source": sources}).filter(sources >= 0)
+    return pa.table({"key": links.flatten(), "source": sources, "text": texts}).filter(sources >= 0)
 
 
 def join_bucket(folder: str, bucket: int, tables: list[pa.Table]) -> str:
-    """Write a bucket's edges, and the pages that hold each of its problems."""
-    edges, holdings = [], []
+    """Write a bucket's edges, their texts, and the pages that hold each of its problems."""
+    edges, holdings, texts = [], [], []
     entries = [table for table in tables if "page" in table.column_names]
     links = [table for table in tables if "source" in table.column_names]
     if entries and links:
         directory = pa.concat_tables(entries).combine_chunks()
-        found, sources = look_up(directory, pa.concat_tables(links))
-        targets = directory["page"].to_numpy()[found]
+        found, known = look_up(directory, pa.concat_tables(links))
+        sources, targets = known["source"].to_numpy(), directory["page"].to_numpy()[found]
+        texts.append(texts_of(sources, targets, known["text"]))
         is_edge = (targets >= 0) & (targets != sources)
         edges.append((sources[is_edge], targets[is_edge]))
         for column in "problem", "last_problem":
@@ -71,18 +74,19 @@ def join_bucket(folder: str, bucket: int, tables: list[pa.Table]) -> str:
     name = storage.join(folder, str(bucket))
     write_pairs(f"{name}.edges", edges)
     write_pairs(f"{name}.holdings", holdings)
+    write_table(f"{name}.texts", counted(texts))
     return name
 
 
-def look_up(directory: pa.Table, links: pa.Table) -> tuple[Array, Array]:
-    """The directory row and source of each link that has a row: its own, or its identity's."""
+def look_up(directory: pa.Table, links: pa.Table) -> tuple[Array, pa.Table]:
+    """The directory row of each link that has one, its own or its identity's; and those links."""
     found = places(links["key"], directory["key"]).copy()
     others = np.flatnonzero(found < 0)
     speakers = np.flatnonzero(directory["speaks"].to_numpy())
     identities = directory["key"].to_numpy()[speakers] >> SPELLING_BITS
     wanted = links["key"].take(others).to_numpy() >> SPELLING_BITS
     found[others] = np.append(speakers, -1)[places(pa.array(wanted), pa.array(identities))]
-    return found[found >= 0], links["source"].to_numpy()[found >= 0]
+    return found[found >= 0], links.filter(found >= 0)
 
 
 def places(wanted: pa.Array, known: pa.Array) -> Array:

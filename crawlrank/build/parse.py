@@ -1,27 +1,37 @@
-"""Stage 1: each piece of a WARC file becomes Parquet files of captures, and a receipt."""
+"""Stage 1: each piece of a source becomes Parquet files of captures, and a receipt."""
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import lru_cache, partial
+from hashlib import sha256
+from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from isal.isal_zlib import crc32
 
 from crawlrank.build.captures import Capture, Kind, capture_of
-from crawlrank.build.sources import Piece, open_source
+from crawlrank.build.folders import Folder, captures_in
+from crawlrank.build.runs import split_marks
+from crawlrank.build.sources import Piece
 from crawlrank.engines.interface import CAPACITY, Engine
+from crawlrank.errors import Failure
 from crawlrank.files import storage
-from crawlrank.files.tables import write_table
+from crawlrank.files.streams import open_stream
+from crawlrank.files.tables import string_arrays, write_table
+from crawlrank.graph.ranking import MAX_PAGES
 from crawlrank.graph.urlkey import url_key
 from crawlrank.text.page import Page
 from crawlrank.warc.records import Damage, Record, open_records
 
 ROW_SIZE = 400  # the bytes that a capture takes besides its text and links
-NO_PAGE = Page("", "", [], None, [])
+NO_PAGE = Page()
+NO_RECORD = Record({}, b"")
 CAPTURES = pa.schema(
     {
         "key": pa.uint64(),
@@ -29,7 +39,6 @@ CAPTURES = pa.schema(
         "kind": pa.int8(),
         "checksum": pa.uint32(),  # settles a tie between captures, whatever the files' order
         "target": pa.uint64(),  # a redirect's
-        "size": pa.int32(),
         "url": pa.string(),
         "status": pa.int16(),
         "detail": pa.string(),
@@ -39,9 +48,14 @@ CAPTURES = pa.schema(
         "language": pa.string(),
         "cdn": pa.bool_(),
         "outside_hosts": pa.list_(pa.string()),
-        "links": pa.list_(pa.uint64()),
+        "links": pa.list_(pa.uint64()),  # a URL is repeated for each text that its links have
+        "link_texts": pa.list_(pa.string()),
+        "noindex": pa.bool_(),
+        "canonical": pa.uint64(),
     }
 )
+
+Captures = Iterator[tuple[Record, Capture | Damage | None]]
 
 
 @dataclass
@@ -73,21 +87,34 @@ class Receipt:
 def parse_all(
     engine: Engine,
     folder: str,
-    pieces: list[Piece],
+    pieces: Sequence[Piece | Folder],
     show: Callable[[str], None],
     capacity: int = CAPACITY,
 ) -> list[Receipt]:
     """Read every record once, however the files are cut into pieces."""
+    refuse_too_many(sum(len(piece.pages) for piece in pieces if isinstance(piece, Folder)))
     task, receipts, pages = partial(parse_piece, folder, capacity), [], 0
     for receipt in engine.map(task, pieces):
         receipts.append(receipt)
         pages += receipt.pages
+        refuse_too_many(pages)
         show(f"reading: {len(receipts) / len(pieces):.0%}, {pages:,} pages")
     return list(end_to_end(engine, task, pieces, receipts))
 
 
+def refuse_too_many(pages: int) -> None:
+    if pages > MAX_PAGES:
+        raise Failure(
+            f"the sources hold more than {MAX_PAGES:,} pages, the limit for a corpus; "
+            "share them out among several builds"
+        )
+
+
 def end_to_end(
-    engine: Engine, task: Callable[[Piece], Receipt], pieces: list[Piece], receipts: list[Receipt]
+    engine: Engine,
+    task: Callable[[Piece], Receipt],
+    pieces: Sequence[Piece | Folder],
+    receipts: list[Receipt],
 ) -> Iterator[Receipt]:
     """Receipts that each begin where the last one ended.
 
@@ -96,58 +123,90 @@ def end_to_end(
     """
     end = 0
     for piece, receipt in zip(pieces, receipts, strict=True):
-        if not piece.exact and end >= piece.stop:
-            continue
-        if not piece.exact and receipt.first != end:
-            [receipt] = engine.map(task, [replace(piece, start=end, exact=True)])
+        if isinstance(piece, Piece) and not piece.exact:
+            if end >= piece.stop:
+                continue
+            if receipt.first != end:
+                [receipt] = engine.map(task, [replace(piece, start=end, exact=True)])
         end = receipt.end
         yield receipt
 
 
-def parse_piece(folder: str, capacity: int, piece: Piece) -> Receipt:
-    stored = storage.join(folder, f"{piece.name}.json")
+def parse_piece(folder: str, capacity: int, piece: Piece | Folder) -> Receipt:
+    name = piece.name
+    stored = storage.join(folder, f"{name}.json")
     if storage.exists(stored):
         return Receipt(**json.loads(storage.read(stored)))
-    with open_source(piece.file.location) as file:
+    if isinstance(piece, Folder):
+        receipt = Receipt(piece.location, 0, records={"resource": len(piece.pages)})
+        captures: Captures = ((NO_RECORD, capture) for capture in captures_in(piece))
+    else:
+        receipt = Receipt(piece.file.location, 0)
+        captures = read_captures(piece, receipt)
+    for rows in batches(captures, receipt, capacity):
+        receipt.parts.append(f"{name}-{len(receipt.parts)}.parquet")
+        write_table(storage.join(folder, receipt.parts[-1]), table_of(rows))
+    is_download = isinstance(piece, Piece) and not piece.file.size
+    if not is_download or (receipt.records and not receipt.losses):  # a bad download may get well
+        storage.write(stored, json.dumps(vars(receipt)).encode())
+    return receipt
+
+
+def read_captures(piece: Piece, receipt: Receipt) -> Captures:
+    with open_stream(piece.file.location, piece.start, piece.stop) as file:
         reader = open_records(file)
         if piece.exact:
             reader.go_to(piece.start)
         else:
             reader.find_record(piece.start, piece.stop)
-        receipt = Receipt(piece.file.location, reader.offset or 0)
-        for rows in batches(reader.records(piece.stop), receipt, capacity):
-            receipt.parts.append(f"{piece.name}-{len(receipt.parts)}.parquet")
-            table = pa.table(list(map(list, zip(*rows, strict=True))), schema=CAPTURES)
-            write_table(storage.join(folder, receipt.parts[-1]), table)
+        receipt.first = reader.offset or 0
+        for record in reader.records(piece.stop):
+            if isinstance(record, Damage):
+                receipt.lose(record)
+            else:
+                receipt.count(record)
+                yield record, capture_of(record)
         receipt.end = reader.offset or 0
-    if piece.file.size or (receipt.records and not receipt.losses):  # a bad download may get well
-        storage.write(stored, json.dumps(vars(receipt)).encode())
-    return receipt
 
 
-def batches(
-    records: Iterator[Record | Damage], receipt: Receipt, capacity: int
-) -> Iterator[list[Any]]:
+def batches(captures: Captures, receipt: Receipt, capacity: int) -> Iterator[list[Any]]:
     rows, size = [], 0
-    for record in records:
-        if isinstance(record, Damage):
-            receipt.lose(record)
-            continue
-        receipt.count(record)
-        capture = capture_of(record)
+    for record, capture in captures:
         if isinstance(capture, Damage):
             receipt.lose(capture)
         elif capture:
             page = capture.page or NO_PAGE
             rows.append(row_of(record, capture, page))
             receipt.pages += page is not NO_PAGE
-            receipt.links += len(page.links)
-            size += ROW_SIZE + len(page.text) + 32 * len(page.links)
+            receipt.links += len(page.anchors)
+            size += ROW_SIZE + len(page.marked) + 48 * len(page.anchors)
             if size >= capacity:
                 yield rows
                 rows, size = [], 0
     if rows:
         yield rows
+
+
+def table_of(rows: list[Any]) -> pa.Table:
+    """A part: the captures, with each marked text made into plain text and what describes it."""
+    table = pa.table(list(map(list, zip(*rows, strict=True))), schema=CAPTURES)
+    texts, runs, lengths = split_marks(table["text"])
+    columns = {
+        "text": texts,
+        "runs": runs,
+        "length": lengths,
+        "size": pc.binary_length(texts),
+        "digest": digests_of(table["title"], texts),
+    }
+    return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
+
+
+def digests_of(titles: pa.ChunkedArray, texts: pa.Array) -> pa.Array:
+    """A number that pages share if they have the same title and text."""
+    data, offsets = string_arrays(pc.binary_join_element_wise(titles, texts, "\0"))
+    spans, content = pairwise(offsets.tolist()), data.data
+    digests = b"".join([sha256(content[start:end]).digest()[:8] for start, end in spans])
+    return pa.array(np.frombuffer(digests, np.uint64))
 
 
 def row_of(record: Record, capture: Capture, page: Page) -> tuple[Any, ...]:
@@ -157,18 +216,20 @@ def row_of(record: Record, capture: Capture, page: Page) -> tuple[Any, ...]:
         seconds(record.fields.get("warc-date", "")),
         capture.kind,
         crc32(record.block, crc32((capture.url + ip).encode())),
-        url_key(capture.detail) if capture.kind == Kind.REDIRECT else 0,
-        len(page.text) * (1 if page.text.isascii() else 2),
+        url_key(capture.detail) if capture.kind in (Kind.REDIRECT, Kind.ALIAS) else 0,
         capture.url,
         capture.status,
         capture.detail,
         page.title,
-        page.text,
+        page.marked,
         ip or None,
         page.language,
         capture.cdn,
         page.outside_hosts,
-        list(map(url_key, page.links)),
+        [url_key(url) for url, _ in page.anchors],
+        [text for _, text in page.anchors],
+        page.noindex,
+        url_key(page.canonical) if page.canonical else 0,
     )
 
 

@@ -1,142 +1,213 @@
-"""The inverted index of one shard's texts.
-
-Python touches no single word of ASCII. The texts are cut at ASCII punctuation as one buffer, which
-is where words.py cuts first too; only the distinct pieces with other characters go through it.
-"""
+"""The index of one shard: its terms, their stems, its pages' names, and its words in order."""
 
 import math
-import uuid
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawlrank.corpus.index import PREFIX
+from crawlrank.build.draft import Column
+from crawlrank.build.passages import Passages, passages_of
+from crawlrank.build.tally import (
+    MOST,
+    ONE,
+    OWN,
+    Tally,
+    counts_of,
+    last_places,
+    merged,
+    tags_of,
+    tally,
+)
+from crawlrank.build.tokens import Vocabulary, flags, in_order, prefixes_of, vocabulary_of
+from crawlrank.corpus import weights
+from crawlrank.corpus.spelling import letter_sets
 from crawlrank.files.arrays import Array
-from crawlrank.files.tables import distinct, even_borders, string_arrays
-from crawlrank.text.words import PLAIN_ASCII, terms
+from crawlrank.files.tables import even_borders, packed, ranges, string_arrays
+from crawlrank.text.fields import Field
+from crawlrank.text.stems import language_for, stems_of
 
-ROOM_PER_BYTE = 8  # what cutting text into words takes
+ROOM_PER_BYTE = 16  # what cutting text into words takes
+ROOM_PER_POSTING = 128  # and adding them up
+SATURATION = weights.saturation((np.arange(2 * OWN) & MOST) / ONE).astype(np.float32)
+
+# The most words that a passage can have and be a name for its page.
+LONGEST_NAMES = np.zeros(len(Field), np.int32)
+LONGEST_NAMES[[Field.TERM, Field.HEADING, Field.IN_LINK, Field.OWN_LINK]] = 8
+LONGEST_NAMES[Field.TITLE] = 200
+
+SPACE = pa.scalar(" ", pa.large_string())
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """What a shard's impacts need to know of the whole corpus."""
+
+    pages: int
+    mean_length: float
 
 
 @dataclass(frozen=True)
 class Batch:
-    terms: pa.Array  # distinct, in no order
-    counts: Array  # how many rows hold each term
-    rows: Array  # those rows, term by term
+    terms: Tally
+    sequence: Array  # the pages' words in order
+    sequence_sizes: Array  # of each title and each text
+    names: pa.Array
+    name_tags: Array
 
 
-def invert(
-    table: pa.Table, stopwords: list[str], capacity: int
-) -> tuple[pa.Array, tuple[Array, Array]]:
-    """The sorted terms of some pages, and for each term the rows that hold it."""
-    sizes = pc.binary_length(table["text"]).to_numpy() + 1
+def index_of(
+    pages: pa.Table, links: pa.Table, whole: Statistics, capacity: int
+) -> dict[str, Column]:
+    """The arrays of an index file. `links` are the texts of in-links, by rising row."""
+    vocabulary, batches = read_batches(pages, links, whole.mean_length, capacity)
+    factors = weights.rank_factors(pages["rank"].to_numpy(), whole.pages).astype(np.float32)
+    sizes = np.concatenate([batch.sequence_sizes for batch in batches])
+    sequence = np.concatenate([batch.sequence for batch in batches])
+    names, numbers = in_order(pa.concat_arrays([b.names for b in batches]).dictionary_encode())
+    named = tally(numbers, np.concatenate([batch.name_tags for batch in batches]))
+    tallies = [batch.terms for batch in batches]
+    del batches
+    terms = merged(tallies, len(vocabulary.terms))
+    stems, forms, stemmed = stemmed_terms(vocabulary, terms, pages["language"], capacity)
+    return {
+        **dictionary("", vocabulary.terms, own_terms(terms, vocabulary), factors),
+        **dictionary("stems.", stems, stemmed, factors),
+        **dictionary("names.", names, named, factors),
+        "stems.forms": forms,
+        "letters": letter_sets(*string_arrays(vocabulary.terms)),
+        "sequence": (sequence, np.append(0, np.cumsum(sizes))),
+    }
+
+
+def dictionary(name: str, terms: pa.Array, found: Tally, factors: Array) -> dict[str, Column]:
+    impacts = np.empty(len(found.rows), np.uint8)
+    for start in range(0, len(impacts), 1 << 16):  # in pieces that stay in the processor's cache
+        piece = slice(start, start + (1 << 16))
+        impacts[piece] = np.ceil(SATURATION[found.counts[piece]] * factors[found.rows[piece]])
+    return {
+        f"{name}terms": terms,
+        f"{name}prefixes": prefixes_of(terms),
+        f"{name}postings": (found.rows, found.offsets),
+        f"{name}impacts": impacts,
+    }
+
+
+def read_batches(
+    pages: pa.Table, links: pa.Table, mean_length: float, capacity: int
+) -> tuple[Vocabulary, list[Batch]]:
+    link_rows = links["row"].to_numpy()
+    sizes = pc.binary_length(pages["text"]).to_numpy() + 1.0
+    sizes += np.bincount(link_rows, pc.binary_length(links["text"]).to_numpy(), len(pages))
     borders = even_borders(sizes, math.ceil(sizes.sum() * ROOM_PER_BYTE / capacity))
-    batches = [batch_of(table[start:stop], start) for start, stop in pairwise(borders)]
-    merged = pa.concat_arrays([batch.terms for batch in batches]).dictionary_encode()
-
-    is_stopword = pc.is_in(merged.dictionary, pa.array(stopwords, pa.large_string()))
-    order = sorted_terms(merged.dictionary, is_stopword.to_numpy(zero_copy_only=False))
-    numbers = np.empty(len(order), np.int64)
-    numbers[order] = np.arange(len(order))
-    rows, offsets = merged_rows(batches, numbers[merged.indices], len(order))
-    kept = len(order) - is_stopword.true_count
-    return merged.dictionary.take(order[:kept]), (rows[: offsets[kept]], offsets[: kept + 1])
-
-
-def sorted_terms(vocabulary: pa.Array, is_stopword: Array) -> Array:
-    """The terms' order, but with the stop words last."""
-    order: Array = pc.sort_indices(vocabulary).to_numpy()
-    return np.concatenate([order[~is_stopword[order]], order[is_stopword[order]]])
-
-
-def merged_rows(batches: list[Batch], numbers: Array, count: int) -> tuple[Array, Array]:
-    """Each term's rows, batch after batch. `numbers` has the batches' terms, end to end."""
-    totals = np.bincount(numbers, np.concatenate([batch.counts for batch in batches]), count)
-    offsets = np.append(0, np.cumsum(totals, dtype=np.int64))
-    rows, free = np.empty(offsets[-1], np.int32), offsets.copy()
-    for batch in batches:
-        ours, numbers = np.split(numbers, [len(batch.terms)])
-        rows[ranges(free[ours], batch.counts)] = batch.rows
-        free[ours] += batch.counts
-    return rows, offsets
+    spans = zip(pairwise(borders), pairwise(link_rows.searchsorted(borders)), strict=True)
+    waiting = [
+        passages_of(pages[start:stop], links[first:end], start, mean_length)
+        for (start, stop), (first, end) in spans
+    ]
+    pieces = pa.concat_arrays([passages.cut.pieces for passages in waiting]).dictionary_encode()
+    vocabulary, numbers = vocabulary_of(pieces.dictionary), pieces.indices.to_numpy()
+    is_number = flags(pc.ascii_is_decimal(vocabulary.terms))
+    batches = []
+    while waiting:
+        passages = waiting.pop(0)
+        ours, numbers = np.split(numbers, [len(passages.cut.pieces)])
+        here = replace(vocabulary, firsts=vocabulary.firsts[ours], counts=vocabulary.counts[ours])
+        batches.append(batch_of(passages, here, is_number))
+    return vocabulary, batches
 
 
-def ranges(starts: Array, counts: Array) -> Array:
-    """`counts[n]` numbers from `starts[n]` on, for each n, end to end."""
-    numbers = np.repeat(starts - (np.cumsum(counts) - counts), counts)
-    numbers += np.arange(len(numbers))
-    return numbers
+def batch_of(passages: Passages, vocabulary: Vocabulary, is_number: Array) -> Batch:
+    terms, borders = vocabulary.terms_for(passages.cut.places, passages.cut.borders)
+    fields, counts = passages.fields, counts_of(passages.weights)
+    is_own = fields <= Field.TITLE
+    counts[is_own] |= OWN
+    tags = tags_of(passages.rows, counts)
+    found = tally(terms, tags.repeat(np.diff(borders)))
+
+    others = np.flatnonzero(~vocabulary.is_unit[terms])
+    units, borders = np.delete(terms, others), borders - others.searchsorted(borders)
+    titles = np.flatnonzero(fields == Field.TITLE)
+    edges = np.append(
+        np.column_stack([borders[titles], borders[titles + 1]]), borders[is_own.sum()]
+    )
+
+    starts, sizes = borders[:-1], np.diff(borders)
+    named = np.flatnonzero((sizes > 0) & (sizes <= LONGEST_NAMES[fields]))
+    starts, sizes = starts[named], sizes[named]
+    numbered = np.flatnonzero(fields[named] != Field.TITLE)
+    while len(numbered := numbered[is_number[units[starts[numbered]]] & (sizes[numbered] > 1)]):
+        starts[numbered] += 1  # "5.4. Constraints" names the page about constraints
+        sizes[numbered] -= 1
+    words = vocabulary.terms.take(units[ranges(starts, sizes)])
+    names = pc.binary_join(
+        pa.LargeListArray.from_arrays(np.append(0, sizes.cumsum()), words), SPACE
+    )
+    return Batch(found, units[: edges[-1]], np.diff(edges), names, tags[named])
 
 
-def batch_of(table: pa.Table, first_row: int) -> Batch:
-    texts = pc.binary_join_element_wise("", table["title"], table["text"], "", " ")
-    vocabulary, places, rows = cut(texts)
-    places, rows = distinct_pairs(places, rows)
-    if not pc.all(pc.string_is_ascii(vocabulary), min_count=0).as_py():
-        vocabulary, places, rows = as_terms(vocabulary, places, rows)
-    return Batch(vocabulary, np.bincount(places, minlength=len(vocabulary)), rows + first_row)
+def own_terms(terms: Tally, vocabulary: Vocabulary) -> Tally:
+    """Without the words that only links to a page have: a search by rank must not find those."""
+    is_kept = (terms.counts >= OWN) | vocabulary.is_identifier.repeat(terms.sizes)
+    sizes = terms.sizes - np.diff(np.flatnonzero(~is_kept).searchsorted(terms.offsets))
+    return Tally(terms.terms, sizes, terms.rows[is_kept], terms.counts[is_kept])
 
 
-def distinct_pairs(places: Array, rows: Array) -> tuple[Array, Array]:
-    """Each pair once, by place and then row. Most batches fit 32 bits, which sort twice as fast."""
-    bits = int(rows.max(initial=0)).bit_length()
-    fits = int(places.max(initial=0)).bit_length() + bits <= 32
-    pairs: Array = places.astype(np.uint32 if fits else np.uint64)
-    pairs <<= bits
-    pairs |= rows.view(np.uint32)
-    pairs = distinct(pairs)
-    return (pairs >> bits).astype(np.int32), (pairs & ((1 << bits) - 1)).astype(np.int32)
+def stemmed_terms(
+    vocabulary: Vocabulary, terms: Tally, declared: pa.ChunkedArray, capacity: int
+) -> tuple[pa.Array, tuple[Array, Array], Tally]:
+    """The sorted stems, each as `STEM LANGUAGE`; the terms that each stands for; their tally."""
+    keys, forms, starts, sizes = [], [], [], []
+    parts = dict(by_language(terms, declared))
+    done = 0
+    for language, part in parts.items():
+        words = np.flatnonzero(~vocabulary.is_identifier[part.terms])
+        found, places = stems_of(vocabulary.terms.take(part.terms[words]).to_pylist(), language)
+        suffix = pa.scalar(language, pa.large_string())
+        keys.append(pc.binary_join_element_wise(pa.array(found, pa.large_string()), suffix, SPACE))
+        words = words[places]
+        forms.append(part.terms[words])
+        starts.append(part.offsets[words] + done)
+        sizes.append(part.sizes[words])
+        done += len(part.rows)
+    stems, numbers = in_order(pa.concat_arrays(keys).dictionary_encode())
+    order = np.sort(packed(numbers, np.arange(len(numbers)))).astype(np.int32)
+    numbers = numbers[order]
+    form, start, size = (np.concatenate(arrays)[order] for arrays in (forms, starts, sizes))
+    rows = joined([part.rows for part in parts.values()])
+    counts = joined([part.counts for part in parts.values()])
+
+    offsets = np.append(0, last_places(numbers) + 1)
+    postings = np.diff(np.append(0, size.cumsum())[offsets])
+    borders = offsets[even_borders(postings, math.ceil(done * ROOM_PER_POSTING / capacity))]
+    tallies = []
+    for first, end in pairwise(borders):
+        picked = ranges(start[first:end], size[first:end])
+        tags = tags_of(rows[picked], counts[picked])
+        tallies.append(tally(numbers[first:end].repeat(size[first:end]), tags))
+    return stems, (form.astype(np.int32), offsets), merged(tallies, len(stems))
 
 
-def cut(texts: pa.ChunkedArray) -> tuple[pa.Array, Array, Array]:
-    """Cut texts, which start and end in a space, at ASCII punctuation.
-
-    Return the distinct pieces, and for every piece its place among those and its row.
-    """
-    data, offsets = string_arrays(texts)
-    plain = data.tobytes().translate(PLAIN_ASCII)
-    is_space = np.frombuffer(plain, np.uint8) == ord(" ")
-    edges = np.flatnonzero(np.diff(is_space, prepend=True))
-    count = len(edges) // 2
-    # Pieces and gaps alternate. Marking the gaps as nulls saves copying the pieces out.
-    buffers = [b"\x55" * (count // 4 + 1), np.append(edges, len(plain)), plain]
-    strings = pa.Array.from_buffers(pa.large_string(), 2 * count, list(map(pa.py_buffer, buffers)))
-    encoded = strings.dictionary_encode()
-    places = np.frombuffer(encoded.indices.buffers()[1], np.int32, 2 * count)[::2]
-    counts = np.diff(np.searchsorted(edges, offsets)) // 2
-    return encoded.dictionary, places, np.repeat(np.arange(len(texts), dtype=np.int32), counts)
-
-
-def as_terms(pieces: pa.Array, places: Array, rows: Array) -> tuple[pa.Array, Array, Array]:
-    """The same pairs of a place and a row, with each piece that isn't ASCII cut into its terms."""
-    is_ascii = pc.string_is_ascii(pieces).to_numpy(zero_copy_only=False)
-    found, borders = terms_of_each(pieces.filter(~is_ascii).to_pylist())
-    encoded = pa.concat_arrays([pieces.filter(is_ascii), found]).dictionary_encode()
-
-    # Each piece stands for `counts` of those strings, from `firsts` on.
-    counts, firsts = np.ones(len(pieces), np.int64), np.cumsum(is_ascii) - 1
-    counts[~is_ascii] = np.diff(borders)
-    firsts[~is_ascii] = is_ascii.sum() + borders[:-1]
-    counts, firsts = counts[places], firsts[places]
-    places = encoded.indices.to_numpy()[ranges(firsts, counts)]
-    return encoded.dictionary, *distinct_pairs(places, np.repeat(rows, counts))
+def by_language(terms: Tally, declared: pa.ChunkedArray) -> Iterator[tuple[str, Tally]]:
+    """The tally of the pages of each language."""
+    encoded = declared.fill_null("").combine_chunks().dictionary_encode()
+    languages, codes = np.unique(
+        list(map(language_for, encoded.dictionary.to_pylist())), return_inverse=True
+    )
+    if len(languages) == 1:
+        yield str(languages[0]), terms
+        return
+    spoken = codes.astype(np.uint8)[encoded.indices.to_numpy()][terms.rows]
+    holders = terms.terms.astype(np.int32).repeat(terms.sizes)
+    for code, language in enumerate(languages.tolist()):
+        places = np.flatnonzero(spoken == code)
+        lasts = last_places(held := holders[places])
+        sizes = np.diff(lasts, prepend=-1)
+        yield language, Tally(held[lasts], sizes, terms.rows[places], terms.counts[places])
 
 
-def terms_of_each(pieces: list[str]) -> tuple[pa.Array, Array]:
-    """The pieces' terms end to end, and the borders between them. One call beats many."""
-    fence = uuid.uuid4().hex  # a word that no page has
-    found = pa.array(terms(f" {fence} ".join(["", *pieces, ""])), pa.large_string())
-    is_fence = pc.equal(found, fence).to_numpy(zero_copy_only=False)
-    return found.filter(~is_fence), np.flatnonzero(is_fence) - np.arange(len(pieces) + 1)
-
-
-def prefixes_of(vocabulary: pa.Array) -> Array:
-    """Each term's first bytes, padded with zeros, as a number that sorts as the term does."""
-    data, offsets = string_arrays(vocabulary)
-    padded = np.append(data, np.zeros(PREFIX, np.uint8))
-    heads = np.lib.stride_tricks.sliding_window_view(padded, PREFIX)[offsets[:-1]]
-    heads[np.arange(PREFIX) >= np.diff(offsets)[:, None]] = 0
-    return heads.view(">u8").ravel().astype(np.uint64)
+def joined(arrays: list[Array]) -> Array:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)

@@ -3,14 +3,19 @@
 import math
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from crawlrank.build.catalog import Catalog
 from crawlrank.build.draft import Draft
 from crawlrank.build.join import read_edges
-from crawlrank.build.postings import invert, prefixes_of
+from crawlrank.build.link_texts import counted, scatter_link_texts
+from crawlrank.build.postings import Statistics, index_of
+from crawlrank.build.survey import Survey
+from crawlrank.build.tally import MAX_ROWS
 from crawlrank.corpus import layout
 from crawlrank.engines.interface import Engine
 from crawlrank.files.arrays import Array
@@ -25,6 +30,7 @@ from crawlrank.files.tables import (
 )
 
 PAGE_COLUMNS = ["url", "title", "text", "ip", "language", "cdn", "outside_hosts"]
+INDEX_COLUMNS = ["runs", "length"]
 
 
 def shard_borders(sizes: Array, outlinks: Array, slots: int, capacity: int) -> list[int]:
@@ -33,7 +39,8 @@ def shard_borders(sizes: Array, outlinks: Array, slots: int, capacity: int) -> l
     total = int(weights.sum())
     smallest, largest = capacity / 32, capacity * 5
     count = math.ceil(total / largest / slots) * slots
-    return even_borders(weights, min(count, math.ceil(total / smallest)))
+    borders = even_borders(weights, min(count, math.ceil(total / smallest)))
+    return [*(n for span in pairwise(borders) for n in range(*span, MAX_ROWS)), len(sizes)]
 
 
 def write_pages(
@@ -42,43 +49,66 @@ def write_pages(
     catalog: Catalog,
     pages: Array,
     ranks: Array,
+    survey: Survey,
+    buckets: list[str],
+    numbers: Array,
     borders: list[int],
-    stopwords: list[str],
     capacity: int,
 ) -> None:
-    """`pages` are catalog entries by falling rank."""
+    """`pages` are catalog entries by falling rank; `numbers` is as for `write_links`."""
     parts = catalog.labelled(pages, np.arange(len(pages)))
-    items = [(part, numbers, ranks[numbers]) for part, numbers in parts]
-    gather = partial(write_shard, draft, stopwords, capacity)
-    engine.shuffle(partial(scatter_pages, borders), items, gather)
+    items = [(part, places, ranks[places], survey.is_unlisted[places]) for part, places in parts]
+    gather = partial(write_shard, draft, Statistics(len(pages), survey.mean_length), capacity)
+    engine.shuffle(partial(scatter_pages, numbers, borders), [*items, *buckets], gather)
 
 
 def scatter_pages(
-    borders: list[int], item: tuple[str, Array, Array]
+    numbers: Array, borders: list[int], item: str | tuple[str, Array, Array, Array]
 ) -> Iterator[tuple[int, pa.Table]]:
-    part, numbers, ranks = item
-    table = read_table(part, PAGE_COLUMNS)
-    table = table.append_column("rank", [ranks]).append_column("number", [numbers])
-    return by_key(table, range_of(numbers, borders))
+    """From a part its pages, and from a bucket the texts of the links to them."""
+    if isinstance(item, str):
+        return scatter_link_texts(numbers, borders, item)
+    part, places, ranks, is_unlisted = item
+    table = read_table(part, PAGE_COLUMNS + INDEX_COLUMNS)
+    table = table.append_column("rank", [ranks]).append_column("number", [places])
+    return by_key(table.append_column("noindex", [is_unlisted]), range_of(places, borders))
 
 
 def write_shard(
-    draft: Draft, stopwords: list[str], capacity: int, shard: int, tables: list[pa.Table]
+    draft: Draft, whole: Statistics, capacity: int, shard: int, tables: list[pa.Table]
 ) -> None:
-    table = pa.concat_tables(tables).sort_by("number")
-    tables.clear()  # so that the text is held once
-    write_table(layout.part(draft.corpus, "pages", shard), table, "snappy")
-    draft.write("text", shard, titles=table["title"], texts=table["text"])
-    terms, postings = invert(table, stopwords, capacity)
+    links = counted([table for table in tables if "row" in table.column_names])
+    pages = pa.concat_tables(table for table in tables if "url" in table.column_names)
+    tables.clear()
+    pages = pages.sort_by("number")  # and now the text is held once
+    path = layout.part(draft.corpus, "pages", shard)
+    write_table(path, pages.drop_columns(INDEX_COLUMNS), "snappy")
+    runs = pages["runs"].combine_chunks()
+    link_offsets = links["row"].to_numpy().searchsorted(np.arange(len(pages) + 1))
     draft.write(
-        "index",
+        "text",
         shard,
-        terms=terms,
-        prefixes=prefixes_of(terms),
-        postings=postings,
-        urls=table["url"],
-        ranks=table["rank"].to_numpy(),
+        titles=pages["title"],
+        texts=pages["text"],
+        runs=(runs.flatten().to_numpy(), runs.offsets.to_numpy()),
+        link_texts=links["text"],
+        link_fields=links["field"].to_numpy(),
+        link_counts=(links["count"].to_numpy(), link_offsets),
     )
+    index = index_of(*without_unlisted(pages, links), whole, capacity)
+    ranks, noindex = pages["rank"].to_numpy(), pages["noindex"].to_numpy()
+    draft.write("index", shard, **index, urls=pages["url"], ranks=ranks, noindex=noindex)
+
+
+def without_unlisted(pages: pa.Table, links: pa.Table) -> tuple[pa.Table, pa.Table]:
+    """A page that says noindex keeps its row, and has no words."""
+    is_unlisted = pages["noindex"]
+    if not pc.any(is_unlisted).as_py():
+        return pages, links
+    for name, nothing in ("title", ""), ("text", ""), ("runs", []):
+        blanked = pc.if_else(is_unlisted, pa.scalar(nothing, pages[name].type), pages[name])
+        pages = pages.drop_columns(name).append_column(name, blanked)
+    return pages, links.filter(pc.invert(is_unlisted.take(links["row"])))
 
 
 def write_links(

@@ -1,23 +1,27 @@
-"""From the sources that a user names to pieces of WARC files, one for each task."""
+"""From the sources that a user names to pieces of WARC files and folders, one for each task."""
 
 import gzip
 import re
 import zlib
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
 
+from crawlrank.build.folders import HTML_NAME, Folder, folder_at
 from crawlrank.engines.interface import CAPACITY
 from crawlrank.errors import Failure, Usage
 from crawlrank.files import storage
-from crawlrank.files.download import Download
-from crawlrank.warc.records import Readable
+from crawlrank.files.download import is_web
+from crawlrank.files.streams import open_stream
 
 WARC_NAME = re.compile(r"\.(warc|wat|wet)(\.gz)?$", re.IGNORECASE)
 PATHS_NAME = re.compile(r"\.paths(\.gz)?$", re.IGNORECASE)
 PIECES_PER_SLOT = 8  # enough that no core idles for long at the end
+REMOTE_PIECES_PER_SLOT = 2  # each costs two requests
 END = 1 << 62
+
+Source = storage.File | Folder
 
 
 @dataclass(frozen=True)
@@ -35,17 +39,26 @@ class Piece:
         return sha256(repr(self).encode()).hexdigest()[:24]
 
 
-def is_web(location: str) -> bool:
-    return location.lower().startswith(("http://", "https://"))
+def has_listing(sources: list[str]) -> bool:
+    return any(map(PATHS_NAME.search, sources))
 
 
-def open_source(location: str) -> AbstractContextManager[Readable]:
-    return Download(location) if is_web(location) else storage.open_file(location)
+def sources_of(names: list[str], base_url: str | None, limit: int | None) -> list[Source]:
+    """The WARC files and the folders of HTML. `base_url` is for a listing if there is one."""
+    site = None if has_listing(names) else base_url
+    folders, others = [], []
+    for name in names:
+        path = None if is_web(name) else storage.local_path(name)
+        if site and path and path.is_dir() and (folder := folder_at(path, site)).pages:
+            folders.append(folder)
+        else:
+            others.append(name)
+    return [*dict.fromkeys(folders), *warc_files(others, base_url or "", limit)]
 
 
 def warc_files(sources: list[str], base_url: str, limit: int | None) -> list[storage.File]:
     """Each WARC file that the sources name, once."""
-    if limit is not None and not any(map(PATHS_NAME.search, sources)):
+    if limit is not None and not has_listing(sources):
         raise Usage("--limit counts the files of a warc.paths.gz, and no SOURCE is one")
     files = []
     for source in sources:
@@ -60,7 +73,13 @@ def files_at(location: str) -> list[storage.File]:
         return [storage.File(location, 0, 0)]
     files = storage.files(location)
     if storage.is_folder(location):
+        has_html = any(HTML_NAME.search(file.location) for file in files)
         files = [file for file in files if WARC_NAME.search(file.location)]
+        if not files and has_html:
+            raise Usage(
+                f"{location} holds HTML and no WARC file; to index a folder of HTML on this "
+                "machine, give its address with --base-url URL"
+            )
         if not files:
             raise Failure(
                 f"{location} holds no .warc or .warc.gz file; make some with `crawlrank crawl`"
@@ -72,7 +91,7 @@ def files_at(location: str) -> list[storage.File]:
 
 def listed_in(listing: str, base_url: str, limit: int | None) -> list[str]:
     """The first `limit` files of a Common Crawl warc.paths.gz."""
-    with open_source(listing) as file:
+    with open_stream(listing) as file:
         content = b"".join(iter(partial(file.read, 1 << 20), b""))
     try:
         text = gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
@@ -88,12 +107,20 @@ def listed_in(listing: str, base_url: str, limit: int | None) -> list[str]:
     return [storage.join(base_url, path.lstrip("/")) for path in paths[:limit]]
 
 
-def pieces_of(files: list[storage.File], slots: int, capacity: int = CAPACITY) -> list[Piece]:
+def pieces_of(
+    sources: Sequence[Source], slots: int, capacity: int = CAPACITY
+) -> list[Piece | Folder]:
     """Pieces that keep all slots busy. A download stays whole, since one request is politer."""
-    share = sum(file.size for file in files) // (slots * PIECES_PER_SLOT)
+    is_local = all(storage.local_path(source.location) for source in sources)
+    count = slots * (PIECES_PER_SLOT if is_local else REMOTE_PIECES_PER_SLOT)
+    share = sum(source.size for source in sources) // count
     size = min(max(1 << share.bit_length(), capacity // 128), 2 * capacity)
-    return [
-        Piece(file, start, start + size if start + size < file.size else END, exact=start == 0)
-        for file in files
-        for start in range(0, file.size or 1, size)
-    ]
+    return [piece for source in sources for piece in pieces_in(source, size)]
+
+
+def pieces_in(source: Source, size: int) -> Iterator[Piece | Folder]:
+    if isinstance(source, Folder):
+        yield from source.pieces(size)
+        return
+    for start in range(0, source.size or 1, size):
+        yield Piece(source, start, start + size if start + size < source.size else END, start == 0)

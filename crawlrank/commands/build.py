@@ -1,7 +1,8 @@
-"""Rank and index the HTML pages of WARC files, as a corpus to search.
+"""Rank and index the HTML pages of WARC files or of a folder, as a corpus to search.
 
 crawlrank build site -o site.corpus
 crawlrank build warc.paths.gz --limit 10 -o sample.corpus
+crawlrank build public --base-url https://example.org/ -o public.corpus
 """
 
 import argparse
@@ -20,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "sources",
         nargs="+",
         metavar="SOURCE",
-        help="a WARC file (plain or gzip), a folder of them, or a warc.paths.gz; as a path or URL",
+        help="a WARC file, a folder of them or a warc.paths.gz, by path or URL; or an HTML folder",
     )
     parser.add_argument(
         "-o", "--output", required=True, metavar="CORPUS", help="the folder to make or replace"
@@ -29,14 +30,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--stopwords",
         metavar="FILE",
-        help="words to leave out, by line or by comma (default: English function words)",
+        help="words to ignore, by line or by comma (default: English function words)",
     )
     parser.add_argument("--limit", type=int, metavar="N", help="read a listing's first N files")
     parser.add_argument(
         "--base-url",
-        default=COMMON_CRAWL,
         metavar="URL",
-        help=f"what a listing's paths lie under (default: {COMMON_CRAWL})",
+        help="the address of an HTML folder, or of a listing's paths if not Common Crawl's",
+    )
+    parser.add_argument(
+        "--index-all", action="store_true", help="also index the pages that say noindex"
     )
     add_spark_option(parser)
 
@@ -52,20 +55,35 @@ def run(args: argparse.Namespace) -> None:
 
     from crawlrank.build.draft import check_replaceable
     from crawlrank.build.job import build
-    from crawlrank.build.sources import warc_files
+    from crawlrank.build.sources import has_listing, sources_of
 
     stopwords = chosen_stopwords(args.stopwords)
-    files = warc_files(args.sources, args.base_url, args.limit)
+    base_url = args.base_url or (COMMON_CRAWL if has_listing(args.sources) else None)
+    files = sources_of(args.sources, base_url, args.limit)
     check_replaceable(args.output)  # before Spark takes its time to start
     try:
         with open_engine(args.spark) as engine:
-            made, notices = build(engine, files, args.output, args.iterations, stopwords, show)
+            made, notices = build(
+                engine,
+                files,
+                args.output,
+                args.iterations,
+                stopwords,
+                show,
+                index_all=args.index_all,
+            )
     finally:
         show("")
     for notice in notices[:MAX_NOTICES]:
         print(notice, file=sys.stderr)
     if len(notices) > MAX_NOTICES:
         print(f"and likewise {len(notices) - MAX_NOTICES:,} more files", file=sys.stderr)
+    if made.noindex:
+        print(
+            f"Pages that say noindex, and so are never hits: {made.noindex:,}; "
+            "--index-all makes them searchable",
+            file=sys.stderr,
+        )
     print(
         f"Built {args.output} in {time.monotonic() - began:.1f} s; pages: {made.shards[-1]:,}; "
         f"links: {made.links:,}; broken links: {made.broken[-1]:,}; "

@@ -2,12 +2,13 @@
 
 import json
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from crawlrank.errors import Failure
 from crawlrank.files.locations import absolute, read
 
-VERSION = 1
+VERSION = 2
 MANIFEST = "corpus.json"
 
 
@@ -20,9 +21,14 @@ class Manifest(NamedTuple):
     damping: float
     changes: list[float]
     stopwords: list[str]
+    # Version 1 has none of these, and no index for best match.
+    languages: Sequence[str] = ()  # by which pages are stemmed
+    noindex: int = 0  # how many pages are left out of the index for saying so
+    copies: int = 0  # how many pages another stands for
+    version: int = VERSION
 
     def encode(self) -> bytes:
-        head = {"format": "crawlrank corpus", "version": VERSION}
+        head = {"format": "crawlrank corpus", "version": self.version}
         return json.dumps(head | self._asdict()).encode()
 
 
@@ -59,11 +65,12 @@ def read_manifest(corpus: str) -> Manifest:
         if is_corpus(corpus):
             raise damaged
         raise Failure(f"no corpus at {corpus}; make one with `crawlrank build SOURCE -o CORPUS`")
-    if (version := stored.pop("version", None)) != VERSION:
+    if (version := stored.get("version")) not in (1, VERSION):
         raise Failure(
-            f"{corpus} has corpus format {version}, and this crawlrank reads {VERSION}; "
+            f"{corpus} has corpus format {version}, and this crawlrank reads up to {VERSION}; "
             "upgrade crawlrank, or build the corpus again"
         )
-    if stored.keys() != set(Manifest._fields):
+    later = Manifest._field_defaults.keys() - {"version"} if version == 1 else set()
+    if stored.keys() != set(Manifest._fields) - later:
         raise damaged
     return Manifest(**stored)  # type: ignore[arg-type]

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from crawlrank.corpus import layout
-from crawlrank.corpus.index import Index
+from crawlrank.corpus import exact, layout
+from crawlrank.corpus.index import Dictionary, Index
 from crawlrank.corpus.query import Query, parse_query
 from crawlrank.files import locations
 from crawlrank.files.arrays import Array, ArrayFile
-from crawlrank.text.words import fold
 
 if TYPE_CHECKING:
+    from crawlrank.corpus.match import BestMatch
     from crawlrank.corpus.snippet import Snippet
     from crawlrank.engines.interface import Engine
+
+Order = Literal["rank", "match"]
 
 
 class Hit(NamedTuple):
@@ -30,13 +32,15 @@ class Hit(NamedTuple):
     rank: float
     number: int  # its place by falling rank, from 0
     corpus: Corpus
-    words: tuple[str, ...]  # of the query that found it, if one did
+    search: Query | BestMatch | None  # that found it
+    score: float | None  # in best match
 
     def __repr__(self) -> str:
         return f"Hit(url={self.url!r}, rank={self.rank!r})"
 
     def as_json(self) -> dict[str, object]:
-        return {"url": self.url, "rank": self.rank, "title": self.title, "snippet": self.snippet}
+        found = {"url": self.url, "rank": self.rank, "title": self.title, "snippet": self.snippet}
+        return found if self.score is None else found | {"score": self.score}
 
     @property
     def title(self) -> str:
@@ -49,21 +53,35 @@ class Hit(NamedTuple):
         return file.strings("texts")[row]
 
     @property
+    def noindex(self) -> bool:
+        """Whether the page says noindex, and so no search finds it."""
+        file, row = self.corpus.locate("index", self.number)
+        return bool(self.corpus.manifest.noindex and file["noindex"][row])
+
+    @property
     def snippet(self) -> str:
         return self.marked_snippet.text
 
     @property
     def marked_snippet(self) -> Snippet:
         """The snippet, and where the query's words stand in it."""
-        from crawlrank.corpus.snippet import snippet
+        from crawlrank.corpus.snippet import page_snippet, snippet
 
-        return snippet(self.text, self.words)
+        if not self.corpus.can_match:
+            return snippet(self.text, self.needles)
+        file, row = self.corpus.locate("text", self.number)
+        text, runs = file.strings("texts").encoded(row), file.row("runs", row)
+        return page_snippet(text, runs, self.needles, self.title)
 
     @property
     def marked_title(self) -> Snippet:
         from crawlrank.corpus.snippet import highlighted
 
-        return highlighted(self.title, self.words)
+        return highlighted(self.title, self.needles)
+
+    @property
+    def needles(self) -> dict[str, str]:
+        return self.search.needles(self.number) if self.search else {}
 
     @property
     def links_in(self) -> Array:
@@ -102,6 +120,7 @@ class Corpus:
         # Two threads may open one file at once; either copy serves.
         self.files: dict[tuple[str, int], ArrayFile] = {}
         self.indexes: dict[int, Index] = {}
+        self.shelves: dict[str, list[tuple[int, Dictionary]]] = {}
 
     def __len__(self) -> int:
         return self.manifest.shards[-1]
@@ -112,52 +131,70 @@ class Corpus:
     def __getstate__(self) -> dict[str, object]:
         """A task gets the manifest, and opens the files that it needs for itself."""
         kept = {name: vars(self)[name] for name in ("manifest", "location", "stopwords", "shards")}
-        return kept | {"files": {}, "indexes": {}}
+        return kept | {"files": {}, "indexes": {}, "shelves": {}}
+
+    @property
+    def can_match(self) -> bool:
+        """A corpus of version 1 has no fields, stems or words in order, and no stop words."""
+        return self.manifest.version > 1
 
     def parse(self, query: str) -> Query:
         """The words that a query searches for, and those that it ignores."""
         return parse_query(query, self.stopwords)
 
-    def search(self, query: str, top: int = 100, start: int = 0) -> list[Hit]:
-        """The `top` pages of highest rank that contain all the words, after the first `start`."""
+    def search(
+        self, query: str, top: int = 100, start: int = 0, order: Order = "rank"
+    ) -> list[Hit]:
+        """The `top` best pages after the first `start`.
+
+        By "rank", they are the pages of highest PageRank that contain all the words. By "match",
+        those that the query most likely means.
+        """
         if top < 0 or start < 0:
             raise ValueError("top and start can't be negative")
-        return self.search_shards(self.parse(query), top, start, self.shards)
+        if order == "rank":
+            return self.search_shards(self.parse(query), top, start, self.shards)
+        if order != "match":
+            raise ValueError('order must be "rank" or "match"')
+        return self.best_hits(self.best_match(query), top, start)
+
+    def best_match(self, query: str) -> BestMatch:
+        from crawlrank.corpus.match import BestMatch
+
+        return BestMatch(self, self.parse(query))
+
+    def best_hits(self, search: BestMatch, top: int, start: int) -> list[Hit]:
+        pages, scores = search.best(start + top)
+        firsts, hits = self.manifest.shards, []
+        for number, score in zip(pages[start:].tolist(), scores[start:].tolist(), strict=True):
+            shard = bisect_right(firsts, number) - 1
+            index, row = self.index(shard), number - firsts[shard]
+            hits.append(Hit(index.urls[row], index.ranks[row], number, self, search, score))
+        return hits
 
     def search_with(self, engine: Engine, query: str, top: int = 100) -> list[Hit]:
-        """As `search`, with each shard searched by a task."""
+        """As `search` by rank, with each shard searched by a task."""
         task = partial(self.search_shards, self.parse(query), top, 0)
         found = engine.map(task, [[shard] for shard in self.shards])
         return [hit._replace(corpus=self) for hit in islice(chain.from_iterable(found), top)]
 
     def search_shards(self, query: Query, top: int, skip: int, shards: Iterable[int]) -> list[Hit]:
         hits: list[Hit] = []
-        for shard in shards if query.terms else ():
-            for rows in self.index(shard).matches(query.terms, skip + top):
+        for shard in shards if query.words else ():
+            for rows in exact.matching_rows(self, shard, query, skip + top):
                 wanted = skip + top - len(hits)
-                if query.runs:
-                    found = self.with_runs(shard, rows, query.runs)
-                    rows = np.fromiter(islice(found, wanted), np.int64)
-                hits += self.hits(shard, rows[skip:wanted].tolist(), query.words)
+                hits += self.hits(shard, rows[skip:wanted].tolist(), query)
                 skip = max(skip - len(rows), 0)
                 if len(hits) == top:
                     return hits
         return hits
 
-    def with_runs(self, shard: int, rows: Array, runs: tuple[str, ...]) -> Iterator[int]:
-        file = self.file("text", shard)
-        titles, texts = file.strings("titles"), file.strings("texts")
-        for row in rows.tolist():
-            text = f"{titles[row]} {texts[row]}"
-            if all(run in text or run in fold(text) for run in runs):
-                yield row
-
-    def hits(self, shard: int, rows: list[int], words: tuple[str, ...] = ()) -> list[Hit]:
+    def hits(self, shard: int, rows: list[int], query: Query | None = None) -> list[Hit]:
         """This is most of a query's time, so it calls no Python function for each hit."""
         index, first, new = self.index(shard), self.manifest.shards[shard], tuple.__new__
         urls, ranks = index.urls.take(rows), index.ranks
         return [
-            new(Hit, (url, ranks[row], first + row, self, words))
+            new(Hit, (url, ranks[row], first + row, self, query, None))
             for url, row in zip(urls, rows, strict=True)
         ]
 
@@ -188,6 +225,11 @@ class Corpus:
     def outlinks(self) -> Array:
         """How many links leave each page, by page number."""
         return self.file("graph", 0)["outlinks"]
+
+    @property
+    def originals(self) -> Array:
+        """For each page the one that stands for it and its copies: most often, itself."""
+        return self.file("graph", 0)["originals"]
 
     @property
     def dead_ends(self) -> Array:
@@ -241,3 +283,10 @@ class Corpus:
         if shard not in self.indexes:
             self.indexes[shard] = Index(self.file("index", shard))
         return self.indexes[shard]
+
+    def shelf(self, name: str) -> list[tuple[int, Dictionary]]:
+        """Each shard's first page, and its dictionary of "words", "stems" or "names"."""
+        if name not in self.shelves:
+            firsts = self.manifest.shards
+            self.shelves[name] = [(firsts[n], getattr(self.index(n), name)) for n in self.shards]
+        return self.shelves[name]

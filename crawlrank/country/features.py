@@ -19,7 +19,7 @@ from sklearn.feature_extraction import FeatureHasher
 from crawlrank.country.hosts import is_address, site_of, tld_country
 from crawlrank.files.tables import string_arrays, strings_from
 from crawlrank.text.page import host_of
-from crawlrank.text.words import PLAIN_ASCII, terms, words
+from crawlrank.text.words import PLAIN_ASCII, SEAM, terms, words
 
 SCHEMA = pa.schema(
     {
@@ -85,7 +85,8 @@ def fields(pages: pa.RecordBatch, urls: list[str]) -> Iterator[Field]:
     yield Field(pages["outside_hosts"], link_names, 0.3)
     yield Field(pc.ascii_split_whitespace(hosts), tld_names, 0.5)
     yield Field(pc.split_pattern(pa.array(urls, pa.string()), "/"), url_names, 0.3)
-    yield Field(word_chunks(pages["text"]), word_names, 1.0)
+    # Stored models know words that touch, as two links' may, as one word.
+    yield Field(word_chunks(pc.replace_substring(pages["text"], SEAM, "")), word_names, 1.0)
 
 
 def word_chunks(texts: pa.StringArray) -> pa.ListArray:

@@ -16,12 +16,13 @@ from crawler import MAX_BODY
 from crawlrank.build import report
 from crawlrank.build.captures import Kind
 from crawlrank.build.parse import parse_all
-from crawlrank.build.sources import PATHS_NAME, WARC_NAME, files_at, is_web, pieces_of, warc_files
+from crawlrank.build.sources import PATHS_NAME, WARC_NAME, files_at, pieces_of, warc_files
 from crawlrank.country.features import COLUMNS, SCHEMA, features_of
 from crawlrank.country.model import Model
 from crawlrank.engines.interface import Engine
 from crawlrank.errors import Failure
 from crawlrank.files import storage
+from crawlrank.files.download import is_web
 from crawlrank.files.tables import read_table
 from crawlrank.text.markup import decode
 from crawlrank.text.page import Page, parse_page

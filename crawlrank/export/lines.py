@@ -1,6 +1,7 @@
 """A corpus as lines of text. Tasks write the parts, and the caller copies them out in order."""
 
 import math
+import re
 import shutil
 import tempfile
 import uuid
@@ -25,9 +26,11 @@ from crawlrank.files.tables import (
     even_borders,
     packed,
     range_of,
+    ranges,
     string_arrays,
     strings_from,
 )
+from crawlrank.text.words import JOINERS
 
 URL_BYTES = 64  # of a usual one
 SAMPLES_PER_PART = 25
@@ -150,11 +153,18 @@ def scatter_terms(corpus: Corpus, cuts: list[str], shard: int) -> Iterator[tuple
     file = corpus.open("index", shard)
     terms, urls, offsets = strings(file, "terms"), strings(file, "urls"), file["postings.offsets"]
     borders = [0, *(bisect_left(file.strings("terms"), cut) for cut in cuts), len(terms)]
+    # The index also has stop words, identifiers, and words that only the links to a page have.
+    is_other = pc.or_(
+        pc.is_in(terms, pa.array(corpus.manifest.stopwords, terms.type)),
+        pc.match_substring_regex(terms, f"[{re.escape(JOINERS)}]"),
+    )
+    sizes = np.diff(offsets)
+    is_word = (sizes > 0) & ~is_other.to_numpy(zero_copy_only=False)
     for part, (start, stop) in enumerate(pairwise(borders)):
-        if start < stop:
-            holders = urls.take(file["postings"][offsets[start] : offsets[stop]])
-            joined = spaced(holders, offsets[start : stop + 1] - offsets[start])
-            yield part, pa.table({"term": terms[start:stop], "urls": joined})
+        if len(words := start + np.flatnonzero(is_word[start:stop])):
+            holders = urls.take(file["postings"][ranges(offsets[words], sizes[words])])
+            joined = spaced(holders, np.append(0, sizes[words].cumsum()))
+            yield part, pa.table({"term": terms.take(words), "urls": joined})
 
 
 def write_terms(folder: str, number: int, tables: list[pa.Table]) -> str:

@@ -85,3 +85,10 @@ def grouped(pairs: Array, rows: int) -> tuple[Array, Array]:
     """Each row's distinct values in order, end to end, and the offsets between rows."""
     pairs = distinct(pairs)
     return pairs.astype(np.int32), np.searchsorted(pairs, np.arange(rows + 1) << 32)
+
+
+def ranges(starts: Array, counts: Array) -> Array:
+    """`counts[n]` numbers from `starts[n]` on, for each n, end to end."""
+    numbers = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    numbers += np.arange(len(numbers))
+    return numbers

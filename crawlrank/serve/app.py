@@ -14,15 +14,16 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from crawlrank.serve import views
+from crawlrank.serve import searching, views
 from crawlrank.serve.live import LiveCorpus, Snapshot
 from crawlrank.serve.rendering import render
+from crawlrank.serve.results import settings_of
 
 View = Callable[[Request, Snapshot], Response]
 
 VIEWS: dict[str, View] = {
-    "/": views.search,
-    "/api/search": views.search_as_json,
+    "/": searching.search,
+    "/api/search": searching.search_as_json,
     "/page": views.page,
     "/overview": views.overview,
     "/pages": views.all_pages,
@@ -55,7 +56,9 @@ def create_app(live: LiveCorpus, hosts: Container[str] | None) -> ASGIApp:
         if request.scope["path"].startswith("/api/"):
             response: Response = JSONResponse({"error": error.detail})
         else:
-            response = render("error.html", live.current(), error=error)
+            text = request.query_params.get("q", "") if request.scope["path"] == "/" else ""
+            kept = settings_of(request)
+            response = render("error.html", live.current(), error=error, text=text, settings=kept)
         response.status_code = error.status_code
         response.headers.update(error.headers or {})
         return response

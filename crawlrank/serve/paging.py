@@ -18,6 +18,12 @@ def whole_number(request: Request, name: str, default: int, most: int = LARGEST_
     return int(text)
 
 
+class PastTheEnd(HTTPException):
+    def __init__(self, number: int, back: str) -> None:
+        super().__init__(404, f"This list ends before page {number:,}.")
+        self.back = back  # the address of its first page
+
+
 @dataclass(frozen=True)
 class Pager:
     request: Request
@@ -27,7 +33,7 @@ class Pager:
 
     def __post_init__(self) -> None:
         if self.number > self.last:
-            raise HTTPException(404, f"This list ends before page {self.number:,}.")
+            raise PastTheEnd(self.number, self.link(1))
 
     @property
     def number(self) -> int:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 
 from crawlrank.corpus.reading import Corpus, Hit
 from crawlrank.files.arrays import Array
@@ -14,36 +14,13 @@ from crawlrank.serve.flow import flow_of
 from crawlrank.serve.live import Snapshot
 from crawlrank.serve.paging import Pager, whole_number
 from crawlrank.serve.rendering import render
-from crawlrank.serve.results import results_for
 from crawlrank.serve.score import account_of
+from crawlrank.serve.searching import explanation_for
 
 Kind = Literal["broken", "redirects"]
 
 PREVIEW = 5  # rows of a list that has a view of its own
 TOP_PAGES, LINKS_PER_PAGE, ROWS_PER_PAGE = 10, 10, 25
-
-
-def search(request: Request, snapshot: Snapshot) -> Response:
-    corpus = snapshot.corpus
-    results = results_for(request, corpus)
-    if not results.text:
-        return render("home.html", snapshot, best=pages_at(corpus, range(len(corpus))[:PREVIEW]))
-    may_be_url = " " not in results.text and ("." in results.text or "/" in results.text)
-    named = corpus.find(results.text) if may_be_url else None
-    return render("results.html", snapshot, results=results, named=named)
-
-
-def search_as_json(request: Request, snapshot: Snapshot) -> Response:
-    results = results_for(request, snapshot.corpus)
-    pager = results.pager
-    return JSONResponse(
-        {
-            "words": results.query.words,
-            "ignored": results.query.ignored,
-            "hits": [hit.as_json() for hit in results.hits],
-            "next": pager.link(pager.number + 1) if pager.number < pager.last else None,
-        }
-    )
 
 
 def page(request: Request, snapshot: Snapshot) -> Response:
@@ -57,6 +34,7 @@ def page(request: Request, snapshot: Snapshot) -> Response:
         "page.html",
         snapshot,
         page=found,
+        match=explanation_for(request, found),
         account=account,
         flow=flow_of(account),
         pager_in=pager_in,
@@ -108,7 +86,8 @@ def page_list(
 ) -> Response:
     pager = Pager(request, ROWS_PER_PAGE, len(numbers))
     pages = pages_at(snapshot.corpus, numbers[pager.start : pager.stop])
-    return render(template, snapshot, pages=pages, pager=pager, **values)
+    scale = snapshot.corpus.page(int(numbers[0])).rank if pages else None
+    return render(template, snapshot, pages=pages, pager=pager, scale=scale, **values)
 
 
 def pages_at(corpus: Corpus, numbers: Sequence[int] | Array) -> list[Hit]:

@@ -1,69 +1,187 @@
-"""What an HTML page says: its title, visible text, links and declared language."""
+"""What an HTML page says: its title, visible text, links, and what it declares about itself."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 import crawler
-from crawlrank.text.markup import BLOCKS, BREAKS, UNSEEN, link_tags, tree_of
-from crawlrank.text.words import unwrapped
+from crawlrank.text.directives import canonical_of, says_noindex
+from crawlrank.text.fields import Field, closing, opening, unmarked, unwrapped
+from crawlrank.text.markup import BLOCKS, BREAKS, UNSEEN, tree_of
+from crawlrank.text.words import SEAM
 
-BLOCK, BREAK, HIDDEN = range(3)
-TAGS = {BLOCK: BLOCKS, BREAK: BREAKS, HIDDEN: UNSEEN}
+GAP = "\n\n"  # not one line break, which may fall inside a Japanese word
+LONGEST_LINK_TEXT = 200  # characters
+
+
+def around(part: Field, gap: str = GAP) -> tuple[bytes, bytes]:
+    return (gap + opening(part)).encode(), (closing(part) + gap).encode()
+
+
+BLOCK, ANCHOR, BOX, BREAK, HIDDEN, DIRECTIVE, RAISED, HEADING, TERM, MENU, TEMPLATE = range(11)
+TAGS = {
+    BLOCK: BLOCKS,
+    ANCHOR: "a",
+    BOX: "aside div header ul",  # blocks that may say that they are menus
+    BREAK: BREAKS,
+    HIDDEN: UNSEEN,
+    DIRECTIVE: "area base frame link meta",
+    RAISED: "sup",
+    HEADING: "h1 h2 h3 h4 h5 h6",
+    TERM: "dt",
+    MENU: "footer nav",
+    TEMPLATE: "template",
+}
 ROLES = {
     LexborHTMLParser("").create_node(tag).tag_id: role
     for role, tags in TAGS.items()
     for tag in tags.split()
 }
-
-GAP = b"\n\n"  # not one line break, which may fall inside a Japanese word
+MARKS = {HEADING: around(Field.HEADING), TERM: around(Field.TERM), MENU: around(Field.MENU)}
+TOUCHING_LINKS = closing(Field.LINK), opening(Field.LINK)
+MENU_NAMES = frozenset(  # as an attribute's whole value, such as a role, an id or a class
+    "banner breadcrumb breadcrumbs contentinfo footer menu nav navbar navigation sidebar".split()  # noqa: SIM905
+)
+STREAMED = re.compile(r"\w*[SP]:[0-9a-f]+")  # the id of content that waits for a script to place it
 
 HOST = re.compile(r"https?://(\[.*?]|[^:/?]*)")
 
 
 @dataclass(frozen=True, slots=True)
 class Page:
-    title: str
-    text: str  # with the page's own white space, and more around each block
-    links: list[str]  # the distinct URLs that crawler.py would find
-    language: str | None  # as declared in the page, in lower case: "en", "pt-br"
-    outside_hosts: list[str]  # the other hosts that it links to, each once
+    title: str = ""
+    marked: str = ""  # its text, with the marks of fields.py
+    anchors: list[tuple[str, str]] = field(default_factory=list)  # distinct: a URL, its link's text
+    language: str | None = None  # as declared in the page, in lower case: "en", "pt-br"
+    outside_hosts: list[str] = field(default_factory=list)  # the other hosts that it links to
+    noindex: bool = False
+    canonical: str | None = None
+
+    @property
+    def text(self) -> str:
+        """With the page's own white space, and more around each block."""
+        return unmarked(self.marked)
+
+    @property
+    def links(self) -> list[str]:
+        """The distinct URLs that crawler.py would find."""
+        return list(dict.fromkeys(url for url, _ in self.anchors))
 
 
-def parse_page(html: str, url: str, charset: str = "utf-8", refresh: str = "") -> Page:
+@dataclass(frozen=True, slots=True)
+class Finds:
+    """What a walk through a page comes across."""
+
+    links: list[tuple[str, LexborNode]]  # each one's href
+    directives: list[crawler.Tag]
+    unseen: list[LexborNode]
+
+
+def parse_page(
+    html: str, url: str, charset: str = "utf-8", headers: dict[str, str] | None = None
+) -> Page:
     """Read a page as a browser does. With no `url`, only its absolute links are found."""
-    tree = tree_of(html)
+    tree, headers = tree_of(html.replace(SEAM, " ")), headers or {}
     root = tree.root
     assert root is not None  # HTML5 gives any input a root
-    tags = link_tags(tree)
-    links = crawler.find_links(url, refresh, tags, charset)
-    unseen = walk(root)
-    title, language = title_of(unseen), language_of(root, tags)
-    if b"hidden" in tree.raw_html.lower():
-        unseen += root.css('[hidden]:not([hidden="until-found"], html, body)')
-    for node in unseen:
-        node.decompose(recursive=False)
-    text = unwrapped(tree.body.text()) if tree.body else ""
-    return Page(title, text, links, language, outside_hosts(links, url))
+    finds = walk(root)
+    title, language = title_of(finds.unseen), language_of(root, finds.directives)
+    remove_unseen(root, finds)
+    marked = unwrapped(tree.body.text()) if tree.body else ""
+    marked = marked.replace("".join(TOUCHING_LINKS), SEAM.join(TOUCHING_LINKS))
+
+    base = crawler.base_of(finds.directives, url)
+    anchors = anchors_of(finds, headers.get("refresh", ""), base, charset)
+    hosts = outside_hosts([link for link, _ in anchors], url)
+    noindex = says_noindex(finds.directives, headers)
+    canonical = canonical_of(finds.directives, headers, url, base)
+    return Page(title, marked, anchors, language, hosts, noindex, canonical)
 
 
-def walk(root: LexborNode) -> list[LexborNode]:
-    """Put gaps around blocks, and collect the unseen elements.
+def walk(root: LexborNode) -> Finds:
+    """Put gaps around blocks and marks around fields, and collect the rest.
 
-    One walk does both: a CSS query for the blocks alone takes as long as parsing.
+    One walk does it all: a CSS query for the blocks alone takes as long as parsing.
     """
-    unseen = []
+    finds, gap, (link_start, link_end) = Finds([], [], []), GAP.encode(), around(Field.LINK, "")
     for node in root.traverse():
-        role = ROLES.get(node.tag_id)
-        if role == BLOCK:
-            node.insert_before(GAP)
-            node.insert_after(GAP)
+        if node.tag_id not in ROLES:
+            continue
+        role = ROLES[node.tag_id]
+        if role == BLOCK or (role == BOX and MENU_NAMES.isdisjoint(node.attributes.values())):
+            node.insert_before(gap)
+            node.insert_after(gap)
+        elif role == ANCHOR:
+            if (href := node.attrs.get("href")) or "href" in node.attrs:
+                finds.links.append((href or "", node))
+                node.insert_before(link_start)
+                node.insert_after(link_end)
         elif role == BREAK:
-            node.insert_before(GAP)
-        elif role == HIDDEN:
-            unseen.append(node)
-    return unseen
+            node.insert_before(gap)
+        elif role == BOX or role in MARKS:
+            before, after = MARKS.get(role, MARKS[MENU])
+            node.insert_before(before)
+            node.insert_after(after)
+        else:
+            note(node, role, finds)
+    return finds
+
+
+def note(node: LexborNode, role: int, finds: Finds) -> None:
+    """Deal with one of the rarer elements."""
+    if role == HIDDEN:
+        finds.unseen.append(node)
+    elif role == DIRECTIVE:
+        tag = node.tag or "", {name: value or "" for name, value in node.attributes.items()}
+        finds.directives.append(tag)
+        if (href := crawler.href_of(*tag)) is not None:
+            finds.links.append((href, node))
+    elif role == RAISED:
+        if not node.text()[:1].isalpha():  # a footnote's number, but not the end of "1st"
+            node.insert_before(SEAM)
+            node.insert_after(SEAM)
+    elif "shadowrootmode" in node.attrs:  # a template that is shown
+        for content in node.template_fragments()[:1]:
+            remove_unseen(content, walk(content))
+            node.insert_before(content.text() + GAP)
+
+
+def remove_unseen(root: LexborNode, finds: Finds) -> None:
+    for node in root.css("[hidden]"):
+        is_shown = node.attrs["hidden"] == "until-found" or node.tag in ("html", "body")
+        if not is_shown and not is_streamed(node):
+            node.decompose(recursive=False)
+    for node in finds.unseen:
+        node.decompose(recursive=False)
+
+
+def is_streamed(node: LexborNode) -> bool:
+    """Rows wait in a hidden table, and then the id is further in."""
+    named = node.css_first("[id]") if node.tag == "table" else node
+    return named is not None and bool(STREAMED.fullmatch(named.id or ""))
+
+
+def anchors_of(finds: Finds, refresh: str, base: str, charset: str) -> list[tuple[str, str]]:
+    """The distinct pairs of a URL and a text, for the links of a Refresh header and of the page."""
+    target = crawler.refresh_target(crawler.from_header(refresh)) if refresh else None
+    pairs = [] if target is None else [(target, "")]
+    pairs += [(href.partition("#")[0], text_of(node)) for href, node in finds.links]
+    urls = {href: crawler.link_to(href, base, charset) for href in dict(pairs)}
+    anchors = [(url, tidy(text)) for href, text in dict.fromkeys(pairs) if (url := urls[href])]
+    return list(dict.fromkeys(anchors))
+
+
+def text_of(link: LexborNode) -> str:
+    """What a link says, or else what a screen reader would say for it."""
+    if (text := link.text()).strip():
+        return text
+    image = link.css_first("[alt]") if link.child or link.tag == "area" else None
+    return link.attrs.get("aria-label") or (image and image.attrs["alt"]) or ""
+
+
+def tidy(text: str) -> str:
+    return " ".join(unmarked(text).split())[:LONGEST_LINK_TEXT]
 
 
 def title_of(nodes: list[LexborNode]) -> str:
@@ -85,7 +203,7 @@ def language_of(root: LexborNode, tags: list[crawler.Tag]) -> str | None:
     metas = (
         attributes.get("content")
         for name, attributes in tags
-        if name == "meta" and attributes["http-equiv"].lower() == "content-language"
+        if name == "meta" and attributes.get("http-equiv", "").lower() == "content-language"
     )
     declared = root.attrs.get("lang") or root.attrs.get("xml:lang") or next(metas, None)
     return (declared or "").partition(",")[0].strip().lower().replace("_", "-") or None

@@ -22,7 +22,7 @@ MAX_LIST = 4 << 20
 
 def read_stopwords(location: str) -> tuple[list[str], list[str]]:
     """A file's stop words, and its entries that aren't one word, such as "won't"."""
-    content = storage.read_start(location, MAX_LIST + 1)
+    content = storage.read(location, MAX_LIST + 1)
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:

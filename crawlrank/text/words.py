@@ -7,17 +7,23 @@ word, and is indexed by its characters and their adjacent pairs.
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
+from itertools import pairwise
 
 UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar, Khmer
     "\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff"  # kana and repetition marks
     "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Han
 )
+SEAM = "\v"  # in a page's text, parts two words that touch, such as those of two links
 TATWEEL = "\u0640"  # it only stretches an Arabic word
 SUBSCRIPTS = range(0x2080, 0x208A)  # as in CO₂; a raised digit is more often a footnote's
 # For bytes.translate: ASCII letters to lower case, all other ASCII but digits to a space.
 PLAIN_ASCII = bytes(c if c > 127 or chr(c).isalnum() else 32 for c in range(256)).lower()
+
+JOINERS = "_.-+#"  # the punctuation of an identifier
+COMPOUND = r"(?a)\w+(?:[.-]\w+)*(?:\+\+(?![a-z+])|#(?!\w))?"
 
 
 class WordCharacters(dict[int, str]):
@@ -66,13 +72,6 @@ def words(text: str) -> list[str]:
     return pattern(f"[{UNSPACED}]+|[^ {UNSPACED}]+").findall(folded)
 
 
-def unwrapped(text: str) -> str:
-    """The text without the line breaks that fall inside a run of an unspaced script."""
-    if text.isascii():
-        return text
-    return pattern(f"\n(?<=[{UNSPACED}]\n)[ \t]*(?=[{UNSPACED}])").sub("", text)
-
-
 def is_unspaced(word: str) -> bool:
     return not word.isascii() and bool(pattern(f"[{UNSPACED}]").match(word))
 
@@ -89,4 +88,27 @@ def terms(text: str) -> list[str]:
             found.append(word)
         else:
             found += [*word, *pairs(word)]
+    return found
+
+
+def sequence(found: Iterable[str]) -> list[str]:
+    """Words as a phrase is compared: with each character of an unspaced script by itself."""
+    return [unit for word in found for unit in (word if is_unspaced(word) else [word])]
+
+
+def identifiers(text: str) -> list[str]:
+    """The text's words that have punctuation in them, such as `c++`, `os.path` and `__init__`."""
+    found = pattern(COMPOUND).findall(text.lower())
+    return [name for name in found if not name.isalnum() and name.strip("_")]
+
+
+def with_inner_identifiers(text: str) -> list[str]:
+    """Its identifiers, and those in them: `os.path.is_dir` holds `path.is_dir` and `is_dir`."""
+    found = []
+    for name in identifiers(text):
+        found.append(name)
+        if name.count(".") > 1:
+            found += map(".".join, pairwise(name.split(".")))
+        if len(parts := name.replace("-", ".").split(".")) > 1:
+            found += [part for part in parts if not part.isalnum() and part.strip("_")]
     return found

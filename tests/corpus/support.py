@@ -8,7 +8,7 @@ from pathlib import Path
 
 from crawlrank import Corpus
 from crawlrank.build.job import build
-from crawlrank.build.sources import warc_files
+from crawlrank.build.sources import sources_of
 from crawlrank.engines.interface import CAPACITY
 from crawlrank.engines.pool import Pool
 from crawlrank.text.stopwords import ENGLISH
@@ -31,12 +31,16 @@ def assert_refused(done, status, *phrases):
         assert phrase in done.stderr
 
 
-def build_from(sources, output, engine=None, stopwords=None, capacity=CAPACITY):
+def build_from(
+    sources, output, engine=None, stopwords=None, capacity=CAPACITY, base_url=None, **options
+):
     """The corpus and the build's notices. One slot keeps every task in this process."""
-    files = warc_files([str(source) for source in sources], "", None)
+    files = sources_of([str(source) for source in sources], base_url, None)
     stopwords = ENGLISH.split() if stopwords is None else stopwords
     engine = engine or Pool(1)
-    _, notices = build(engine, files, str(output), 30, stopwords, lambda _: None, capacity)
+    _, notices = build(
+        engine, files, str(output), 30, stopwords, lambda _: None, capacity, **options
+    )
     return Corpus(output), notices
 
 

@@ -5,14 +5,12 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from crawlrank import Corpus
-from crawlrank.build.postings import distinct_pairs
 from crawlrank.engines.pool import Pool
 from crawlrank.errors import Failure
 from crawlrank.export import lines
@@ -181,10 +179,3 @@ def test_results_equal_a_scan_of_a_real_site(manuals, tmp_path, manual, every):
             query = chance.sample(sorted(held[url]), chance.randint(1, 3))
             expected = [url for url in order if held[url].issuperset(query)]
         assert urls(corpus.search(" ".join(query))) == expected[:100], query
-
-
-@pytest.mark.parametrize("largest", [0, 9, 2**16 - 1, 2**16, 2**31 - 1])
-def test_pairs_are_distinct_and_sorted_in_32_bits_or_64(largest):
-    places, rows = np.random.default_rng(1).choice([0, largest // 2, largest], (2, 50)).astype("i4")
-    found = zip(*distinct_pairs(places, rows), strict=True)
-    assert list(found) == sorted(set(zip(places, rows, strict=True)))

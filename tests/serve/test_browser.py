@@ -12,6 +12,9 @@ from tests.web import wait_until
 VIEWS = {
     "home": "/",
     "results": "/?q=house&page=12",
+    "results by rank": "/?q=the+house&order=rank",
+    "respelled results": "/?q=huose+by17+by19",
+    "why a match": "/page?url=town.test&q=town+hall+" + "x" * 300,
     "odd results": "/?q=markup",
     "no results": "/?" + urlencode({"q": '">' + town.MARKUP + " x" + "x" * 300}),
     "page": "/page?in=9&url=town.test",
@@ -106,6 +109,8 @@ def test_the_keyboard_alone_goes_from_a_query_to_a_neighbour(site, browser):
 
     tab_to(browser, ".skip")
     press(browser, Keys.ENTER, Keys.TAB)
+    assert each(browser, ".switch a:focus", "e.innerText") == ["Best match"]
+    press(browser, Keys.TAB, Keys.TAB)
     assert each(browser, ".hits li:first-child h2 a:focus", "e.href")
     tab_to(browser, "[rel=next]")
     press(browser, Keys.ENTER)
@@ -124,11 +129,21 @@ def test_the_keyboard_alone_goes_from_a_query_to_a_neighbour(site, browser):
     wait_until(lambda: each(browser, "h1", "e.innerText") == [neighbour])
 
 
+def test_back_puts_the_earlier_query_in_the_box(site, browser):
+    browser.get(f"{site.url}/?q=house&top=3")
+    browser.find_element("name", "q").send_keys(Keys.END, " by17", Keys.ENTER)
+    wait_until(lambda: browser.title.startswith("house by17"))
+    wait_for(browser, ".hits")
+    assert len(each(browser, ".hits li", "1")) == 3
+    browser.back()
+    wait_until(lambda: each(browser, "[name=q]", "e.value") == ["house"])
+
+
 def test_crawled_text_and_queries_stay_text(site, browser):
     query = f'">{town.MARKUP}'
     browser.get(f"{site.url}/?{urlencode({'q': query})}")
     assert browser.title == f"{query} · crawlrank"
-    assert each(browser, "input", "e.value") == [query]
+    assert each(browser, "[name=q]", "e.value") == [query]
     assert each(browser, ".hits h2", "e.textContent") == [town.MARKUP]
     assert town.MARKUP in each(browser, ".hits p", "e.textContent")[0]
     for path in [VIEWS["odd page"], "/broken", "/page?" + urlencode({"url": town.MARKUP})]:

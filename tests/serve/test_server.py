@@ -24,7 +24,7 @@ def edition(name, size):
 
 def edition_served(site):
     """The one edition that a results page shows."""
-    soup = site.soup("/", q="news", top=100)
+    soup = site.soup("/", q="news", top=100, order="rank")
     [name] = set(texts(soup, ".hits h2"))
     size = int(name.removeprefix("size"))
     assert texts(soup, ".hits p") == [f"news {name}"] * size

@@ -1,12 +1,9 @@
-"""Pages into text, text into words, and words back into snippets."""
+"""Pages into text, and text into words."""
 
 import tarfile
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from crawlrank.corpus.snippet import LENGTH, highlighted, snippet
 from crawlrank.text.markup import MAX_DEPTH, decode, shallow
 from crawlrank.text.page import parse_page
 from crawlrank.text.stopwords import parse_stopwords
@@ -52,6 +49,16 @@ def test_unspaced_scripts_are_indexed_by_characters_and_pairs():
         ("<ruby>東<rt>とう</rt>京<rt>きょう</rt></ruby>", "東京"),
         ("<video><p hidden>no<script>no</script></p></video>caf&eacute;", "café"),
         ("<p>東京\n  大学<p>京都\n<p>府<br>市", "東京大学 京都 府 市"),
+        ("<p>東京\n <a href=x>大学</a>\n院 <a href=x>x</a>\n市", "東京大学院 x 市"),
+        ("herons<sup><a href=#n>1</a></sup> 1<sup>st</sup> CO<sub>2</sub>", "herons 1 1st co2"),
+        (
+            "<a href=a>Products</a><b><a href=b>Pricing</a></b> <b>H</b>eron",
+            "products pricing heron",
+        ),
+        ('<div hidden id="S:0">a</div><table hidden><tbody id="S:1"><td>b</table>', "a b"),
+        ("<x-y><template shadowrootmode=open><style>no</style><p>a<p>b</template>c", "a b c"),
+        ("<p hidden=until-found>a<p hidden id=dialog>no", "a"),
+        ("a\0\1b &#0;\3c", "a b c"),
         ("<frameset><frame src=a></frameset>", ""),
         ("", ""),
     ],
@@ -68,6 +75,24 @@ def test_endless_nesting_is_flattened_and_loses_no_word_or_link():
         ["word"] * 39_999 + ["wordlast"],
         ["http://www.h.test/end"],
     )
+
+
+def test_a_charset_counts_however_late_in_the_head():
+    html = f"<head><style>{'p { color: red }' * 4000}</style><meta charset=koi8-r></head>привет"
+    assert parse_page(decode(html.encode("koi8-r"), "text/html")[0], URL).text == "привет"
+
+
+def test_each_link_has_its_text():
+    html = """<a href=/a#1>One\n two</a><a href=/a#2>One two</a><a href=/a><h2>x</h2>y</a>
+        <a href=/b><img alt=Logo></a><a href=/c aria-label=Close> </a><area href=/d alt=North>"""
+    anchors = [(url[-1], text) for url, text in parse_page(html, URL).anchors]
+    assert anchors == [
+        ("a", "One two"),
+        ("a", "x y"),
+        ("b", "Logo"),
+        ("c", "Close"),
+        ("d", "North"),
+    ]
 
 
 def test_title_language_and_hosts():
@@ -136,39 +161,3 @@ def test_stop_word_lists_as_people_write_them(text):
 
 def test_a_contraction_does_not_make_its_halves_stop_words():
     assert parse_stopwords("won't, a") == (["a"], ["won't"])
-
-
-def marks(marked):
-    return [text for text, is_match in marked.pieces() if is_match]
-
-
-@pytest.mark.parametrize(
-    ("text", "query", "expected"),
-    [
-        ("Cat, concatenate, cats and CAT", "cat", ["Cat", "CAT"]),
-        ("Die Straße… zum Cafe\u0301 am hy\u00adphen", "strasse café hyphen", None),
-        ("我在北京市用Python写", "北京 京市 python", ["北京市", "Python"]),
-        ("ﾃﾞｰﾀ base", "データ base", ["ﾃﾞｰﾀ", "base"]),
-    ],
-)
-def test_highlights_keep_the_pages_own_spelling(text, query, expected):
-    expected = expected or ["Straße", "Cafe\u0301", "hy\u00adphen"]
-    assert marks(highlighted(text, words(query))) == expected
-
-
-def test_snippet_prefers_the_passage_with_all_the_words():
-    filler = "lorem ipsum\n" * 200
-    found = snippet(f"red {filler} the red Fox ran {filler}", ["red", "fox"])
-    assert marks(found) == ["red", "Fox"]
-    assert set(found.text.strip("…").split()) == {"lorem", "ipsum", "the", "red", "Fox", "ran"}
-    assert found.text[0] == found.text[-1] == "…"
-    assert snippet("  Only\n this ", ["absent"]) == ("Only this", [])
-
-
-@settings(derandomize=True, deadline=None, max_examples=200)
-@given(st.text(), st.integers(0, 900), st.text(), st.sampled_from(["needle", "Größe", "北京市"]))
-def test_a_snippet_shows_a_word_wherever_it_stands(before, filler, after, word):
-    found = snippet(f"{before} {'né  b ' * filler} {word} {after}", words(word))
-    assert words(marks(found)[0]) == words(word)
-    assert len(found.text) <= LENGTH + 2
-    assert "".join(text for text, _ in found.pieces()) == found.text

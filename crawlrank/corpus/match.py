@@ -1,0 +1,214 @@
+"""Best match: the pages that a query most likely means, by falling score."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from crawlrank.corpus import exact, weights
+from crawlrank.corpus.impacts import merged
+from crawlrank.corpus.index import among
+from crawlrank.corpus.plan import Need, Plan, Term
+from crawlrank.corpus.query import Choice, Query
+from crawlrank.errors import Failure
+from crawlrank.files.arrays import Array
+
+if TYPE_CHECKING:
+    from crawlrank.corpus.reading import Corpus
+
+FEW = 1000  # so many pages are scored sooner than any can be ruled out
+FIRST_TRY = 200  # of more, so many of the likeliest are scored first
+GROWTH = 16
+MOST_COUNTED = 20_000
+MANY_FORMS = 32
+REBUILD = "best match needs a rebuild: run `crawlrank build` again"
+
+
+class Scored(NamedTuple):
+    pages: Array
+    scores: Array
+
+    def take(self, which: Array) -> Scored:
+        return Scored(self.pages[which], self.scores[which])
+
+
+NOTHING = Scored(np.empty(0, np.int32), np.empty(0))
+
+
+class BestMatch:
+    """One query's search."""
+
+    def __init__(self, corpus: Corpus, query: Query) -> None:
+        if not corpus.can_match:
+            raise Failure(f"{corpus.location} was built by an earlier crawlrank, and {REBUILD}")
+        self.corpus, self.plan = corpus, Plan(corpus, query)
+        self.terms = [term for term in self.plan.terms.values() if term.impacts.size]
+        self.needs = sorted(self.plan.needs, key=lambda need: need.size)
+        self.least_met = len(self.needs)  # falls if no page meets them all
+        self.total: int | None = None  # how many pages match, once that is known
+
+        # A page with `C++` comes before any with just `C`. A hyphen is too often a matter of taste.
+        self.decisive = [t for t in self.terms if t.kind == "identifier" and "-" not in t.text]
+        self.bonus = sum(term.weight for term in self.terms) * weights.FULL
+
+    def best(self, count: int) -> Scored:
+        """The `count` best pages. Of two with one score, that of higher rank comes first."""
+        if not self.needs or not self.needs[0].options:
+            self.total = 0
+            return NOTHING
+        found = self.best_meeting_all(count) if self.least_met == len(self.needs) else NOTHING
+        if not len(found.pages) and len(self.needs) > 1:
+            found = self.meeting_most()
+        return Scored(found.pages[:count], found.scores[:count])
+
+    def count(self) -> int | None:
+        """After `best`: how many pages match; None if it would take long to tell."""
+        if self.total is None:
+            [need, *others], [lead, *_] = self.needs, self.needs[0].leads()
+            is_plain = is_simple(need) and len(lead.impacts.lists) == 1
+            if is_plain and not (others or self.plan.query.excluded or self.corpus.manifest.copies):
+                self.total = need.size
+            elif need.size <= (exact.MOST_READ if self.plan.query.has_phrases else MOST_COUNTED):
+                self.total = len(self.ranked(pages_of(need.leads())).pages)
+        return self.total
+
+    def best_meeting_all(self, count: int) -> Scored:
+        """Score the pages on which the rarest need has most impact, until no other can do better.
+
+        A page that hasn't been scored has less than `least` impact from that need's terms. From
+        each other term it has at most that term's greatest, and nothing from one so rare that all
+        its pages are scored from the start.
+        """
+        leads, tried = self.needs[0].leads(), max(FIRST_TRY, 4 * count)
+        if self.needs[0].size > max(FEW, tried):
+            others = [term for term in self.terms if term not in leads]
+            rare = [term.impacts.pages() for term in others if term.impacts.size <= FIRST_TRY]
+            rest = sum(self.most_from(term) for term in others if term.impacts.size > FIRST_TRY)
+            weight, enough = sum(term.weight for term in leads), 0
+            while least := max(enough, *(term.impacts.impact_of_best(tried) for term in leads)):
+                found = self.ranked(merged([*rare, *(t.impacts.pages(least) for t in leads)]))
+                if len(found.pages) >= count:
+                    enough = int((found.scores[count - 1] - rest) / weight - 1e-6)
+                    if enough >= least:
+                        return found
+                tried *= GROWTH
+        found = self.ranked(pages_of(leads))
+        self.total = len(found.pages)
+        return found
+
+    def most_from(self, term: Term) -> float:
+        return term.weight * term.impacts.greatest + self.bonus * (term in self.decisive)
+
+    def meeting_most(self) -> Scored:
+        loose = [need for need in self.needs if not need.is_strict]
+        strict = [need for need in self.needs if need.is_strict]
+        pages = pages_of([term for need in strict[:1] or loose for term in need.leads()])
+        pages = self.allowed(pages, strict)
+        met = sum((self.meets(need, pages) for need in loose), np.full(len(pages), len(strict)))
+        if len(pages):
+            self.least_met = int(met.max())
+        pages = pages[met == self.least_met]
+        found = self.in_order(self.with_scores(Scored(pages, np.zeros(len(pages))), self.terms))
+        self.total = len(found.pages)
+        return found
+
+    def ranked(self, pages: Array) -> Scored:
+        """Those of some rising pages that match, best first."""
+        found, counted = Scored(pages, np.zeros(len(pages))), []
+        for need in filter(is_simple, self.needs):  # one look serves the need and the score
+            if (term := need.options[0].stems[0]) not in counted:
+                impacts = term.impacts.on(found.pages)
+                found = Scored(found.pages, found.scores + term.weight * impacts)
+                if np.count_nonzero(impacts) < len(impacts):
+                    found = found.take(impacts.nonzero()[0])
+                counted.append(term)
+        others = [need for need in self.needs if not is_simple(need)]
+        if others or self.plan.query.excluded:
+            found = found.take(among(found.pages, self.allowed(found.pages, others)))
+        return self.in_order(self.with_scores(found, [t for t in self.terms if t not in counted]))
+
+    def with_scores(self, found: Scored, terms: list[Term]) -> Scored:
+        pages, scores = found
+        for term in terms:
+            impacts = term.impacts.on(pages)
+            scores += term.weight * impacts
+            if term in self.decisive:
+                scores += self.bonus * (impacts > 0)
+        return found
+
+    def in_order(self, found: Scored) -> Scored:
+        """Best first, and one of each family of copies: the original, if that matches."""
+        found = found.take((-found.scores).argsort(kind="stable"))
+        if not self.corpus.manifest.copies:
+            return found
+        originals = self.corpus.originals[found.pages]
+        if not np.count_nonzero(is_copy := originals != found.pages):
+            return found
+        matching = self.matching(np.unique(originals[is_copy]))
+        places = np.flatnonzero(~(is_copy & among(originals, matching)))
+        return found.take(np.sort(places[np.unique(originals[places], return_index=True)[1]]))
+
+    def matching(self, pages: Array) -> Array:
+        pages = self.allowed(pages, [need for need in self.needs if need.is_strict])
+        met = sum((self.meets(need, pages) for need in self.needs), np.zeros(len(pages), int))
+        return pages[met >= self.least_met]
+
+    def allowed(self, pages: Array, needs: list[Need]) -> Array:
+        """Those of some rising pages that meet the needs, and have nothing that is excluded."""
+        for need in needs:
+            pages = pages[self.meets(need, pages)]
+        if self.plan.query.excluded:
+            pages = pages[~self.has_any(pages, self.plan.query.excluded)]
+        return pages
+
+    def meets(self, need: Need, pages: Array) -> Array:
+        is_met = np.zeros(len(pages), bool)
+        for stems, phrase in need.options:
+            places = np.flatnonzero(~is_met)
+            for stem in stems:
+                places = places[stem.impacts.on(pages[places]) > 0]
+            is_met[places[self.has_any(pages[places], (phrase,))] if phrase else places] = True
+        return is_met
+
+    def has_any(self, pages: Array, phrases: Choice) -> Array:
+        firsts, found = self.corpus.manifest.shards, np.zeros(len(pages), bool)
+        for shard, (start, end) in enumerate(pairwise(pages.searchsorted(firsts).tolist())):
+            if start < end:
+                rows = pages[start:end] - firsts[shard]
+                found[start:end] = exact.has_any(self.corpus, shard, rows, phrases)
+        return found
+
+    def needles(self, page: int) -> dict[str, str]:
+        """What to mark in a page, each with the word of the query that it stands for."""
+        needles = self.plan.query.needles(page)
+        for word in [*self.plan.replaced, *self.plan.missing]:
+            needles.pop(word, None)
+        options = (option for need in self.needs for option in need.options if not option.phrase)
+        for word in (stem.text for option in options for stem in option.stems):
+            needles |= dict.fromkeys(self.forms(word, page), word)
+        return needles
+
+    def forms(self, word: str, page: int) -> Iterator[str]:
+        """The words with the same stem that the page may have."""
+        shard, row = self.corpus.shard_of(page)
+        index = self.corpus.index(shard)
+        for key in self.plan.stems[word]:
+            if among(np.array([row], np.int32), index.stems.rows_with(key)).item():
+                numbers = index.file.row("stems.forms", index.stems.number_of(key))
+                if len(numbers) > MANY_FORMS:  # as a Korean syllable has
+                    start, _, end = index.file["sequence.offsets"][2 * row : 2 * row + 3]
+                    numbers = numbers[np.isin(numbers, index.file["sequence"][start:end])]
+                yield from index.words.terms.take(numbers.tolist())
+
+
+def is_simple(need: Need) -> bool:
+    """Whether one stem meets it, and nothing else does."""
+    options = need.options
+    return len(options) == 1 and len(options[0].stems) == 1 and not options[0].phrase
+
+
+def pages_of(terms: list[Term]) -> Array:
+    return merged([term.impacts.pages() for term in terms])

@@ -1,0 +1,135 @@
+"""What best match makes of a query: the terms that score, and what a page must have."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from crawlrank.corpus import spelling, weights
+from crawlrank.corpus.impacts import Impacts
+from crawlrank.corpus.query import Choice, Phrase, Query, described, terms_of
+from crawlrank.text.stems import sought_parts, stems_of
+from crawlrank.text.words import identifiers, is_unspaced, sequence, words
+
+if TYPE_CHECKING:
+    from crawlrank.corpus.reading import Corpus
+
+MOST_RESPELLED = 4  # words of one query; each takes a pass over the dictionary
+
+
+class Term(NamedTuple):
+    kind: str  # "stem", "word", "identifier" or "name"
+    text: str
+    weight: float  # of a unit of impact
+    impacts: Impacts
+
+
+class Option(NamedTuple):
+    """A way to meet a need: by having all the stems, and the phrase too if there is one."""
+
+    stems: list[Term]
+    phrase: Phrase | None
+
+
+class Need(NamedTuple):
+    text: str
+    options: list[Option]
+    is_strict: bool  # else it may go unmet, if no page meets all needs
+
+    @property
+    def size(self) -> int:
+        """The most pages that can meet it."""
+        return sum(term.impacts.size for term in self.leads())
+
+    def leads(self) -> list[Term]:
+        """Terms of which a page must have one."""
+        return [min(option.stems, key=lambda term: term.impacts.size) for option in self.options]
+
+
+class Plan:
+    def __init__(self, corpus: Corpus, query: Query) -> None:
+        self.corpus, self.query = corpus, query
+        self.terms: dict[tuple[str, str], Term] = {}
+        self.needs: list[Need] = []
+        self.stems: dict[str, list[str]] = {}  # the keys of each word's stems
+        self.replaced: dict[str, list[str]] = {}  # words that no page has, and their stand-ins
+        self.missing: list[str] = []  # and those that have none
+
+        # Stop words add to a score, but a page needs them only if there is nothing else.
+        self.loose = query.loose if query.words else query.ignored
+        for word in self.loose:
+            self.need_word(word)
+        for choice in query.choices:
+            self.need_choice(choice)
+        for word in query.ignored:
+            self.add_word(word, weights.STOP_WORD)
+        typed = [self.replaced.get(word, [word])[0] for word in words(query.text)]
+        self.add("name", " ".join(sequence(typed)), weights.NAME)
+        for name in identifiers(query.text):
+            self.add("identifier", name, weights.IDENTIFIER)
+
+    def __str__(self) -> str:
+        loose = [" OR ".join(self.replaced.get(word, [word])) for word in self.loose]
+        found = (word for word in loose if word not in self.missing)
+        return described(found, self.query.choices, self.query.excluded)
+
+    def need_word(self, word: str) -> None:
+        stems = self.add_word(word)
+        if not any(stem.impacts.size for stem in stems):
+            if others := self.stand_ins(word):
+                self.replaced[word] = list(others)
+                options = [Option(self.add_word(*other), None) for other in others.items()]
+                self.needs.append(Need(word, options, False))
+            else:
+                self.missing.append(word)
+            return
+        for stem in stems:
+            if stem.impacts.size:
+                self.needs.append(Need(stem.text, [Option([stem], None)], False))
+            else:
+                self.missing.append(stem.text)
+
+    def need_choice(self, choice: Choice) -> None:
+        options = []
+        for phrase in choice:
+            stems = [stem for word in phrase.words for stem in self.add_word(word)]
+            is_exact = phrase.is_quoted or len(phrase.words) > 1
+            if all(stem.impacts.size for stem in stems):
+                options.append(Option(stems, phrase if is_exact else None))
+        is_strict = any(phrase.is_quoted for phrase in choice)
+        if options or is_strict:
+            self.needs.append(Need(described((), [choice], ()), options, is_strict))
+        else:
+            self.missing.append(described((), [choice], ()))
+
+    def stand_ins(self, word: str) -> dict[str, float]:
+        """Words to search for instead, each with how likely it is to be meant."""
+        if is_unspaced(word) or len(self.replaced) + len(self.missing) >= MOST_RESPELLED:
+            return {}
+        indexes = list(map(self.corpus.index, self.corpus.shards))
+        if found := spelling.completions(indexes, word):
+            return found
+        return {other: 1} if (other := spelling.respelling(indexes, word)) else {}
+
+    def add_word(self, word: str, factor: float = 1) -> list[Term]:
+        """Let a word score, in its exact form and by its stems. Return the stems."""
+        for term in terms_of([word], ()):
+            self.add("word", term, weights.EXACT * factor)
+        stems = []
+        for part in sought_parts(word):
+            keys = [
+                f"{stem} {language}"
+                for language in self.corpus.manifest.languages
+                for stem in stems_of([part], language, is_query=True)[0]
+            ]
+            self.stems[part] = keys
+            stems.append(self.add("stem", part, weights.STEM * factor, keys))
+        return stems
+
+    def add(self, kind: str, text: str, factor: float, keys: Iterable[str] = ()) -> Term:
+        if (kind, text) not in self.terms:
+            shelf = self.corpus.shelf({"stem": "stems", "name": "names"}.get(kind, "words"))
+            impacts, pages = Impacts(shelf, keys or [text]), len(self.corpus)
+            rarity = weights.rarity(min(impacts.holders, pages), pages)
+            self.terms[kind, text] = Term(kind, text, factor * rarity / weights.FULL, impacts)
+        return self.terms[kind, text]

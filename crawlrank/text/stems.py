@@ -1,0 +1,92 @@
+"""What the forms of a word have in common: its Snowball stem, without accents."""
+
+import re
+import unicodedata
+
+import Stemmer
+
+from crawlrank.text.words import is_unspaced, pairs, pattern
+
+# Snowball's names for its stemmers are also these codes.
+STEMMED = frozenset(
+    """
+    ar ca cs da de el en eo es et eu fa fi fr ga hi hu hy id it lt ne nl no pl pt ro ru sr st sv ta
+    tr yi
+    """.split()  # noqa: SIM905
+)
+SAME_AS = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr", "ms": "id"}
+USUAL = "en"  # also for a language with no stemmer: its own words seldom have English endings
+
+# Accents, and the vowel points of Hebrew and Arabic. Other scripts' marks are letters of the word.
+ACCENT = "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]"
+PLAIN_LETTERS = str.maketrans(
+    {"ı": "i", "ł": "l", "ø": "o", "đ": "d", "ħ": "h", "æ": "ae", "œ": "oe", "ς": "σ"}
+)
+HANGUL = "\uac00-\ud7a3"
+PARTICLE = re.compile(
+    "(?<=..)(?:에서|에게|으로|부터|까지|처럼|보다|[은는이가을를의에로와과도만])[은는도의]?$"
+)
+
+
+def language_for(declared: str | None) -> str:
+    """The language by which a page is stemmed."""
+    code = (declared or "").partition("-")[0]
+    code = SAME_AS.get(code, code)
+    return code if code in STEMMED else USUAL
+
+
+def bare(word: str) -> str:
+    """A folded word without its accents."""
+    if word.isascii():
+        return word
+    letters = pattern(ACCENT).sub("", unicodedata.normalize("NFD", word))
+    return unicodedata.normalize("NFC", letters).translate(PLAIN_LETTERS)
+
+
+def stems_of(
+    words: list[str], language: str, is_query: bool = False
+) -> tuple[list[str], list[int]]:
+    """The stems that words are found under, and the place of each stem's word.
+
+    A stemmer needs the accents, which a query may lack. So a word with accents has two stems: the
+    right one, and the one that it would have without them.
+    """
+    stemmer = Stemmer.Stemmer(language, 0)
+    stems = [stem if stem.isascii() else bare(stem) for stem in stemmer.stemWords(words)]
+    places = list(range(len(words)))
+    for place, word in enumerate(words):
+        if word.isascii() or is_unspaced(word):
+            continue
+        others = [bare(stemmer.stemWord(bare(word)))]
+        for part in () if is_query else korean_parts(word):
+            others += [part[0], *pairs(part)] if is_korean(part) else [bare(stemmer.stemWord(part))]
+        others = [stem for stem in dict.fromkeys(others) if stem != stems[place]]
+        stems += others
+        places += [place] * len(others)
+    return stems, places
+
+
+def is_korean(word: str) -> bool:
+    return not word.isascii() and bool(pattern(f"[{HANGUL}]").search(word))
+
+
+def korean_parts(word: str) -> list[str]:
+    """A word that has Hangul, cut where its script changes: `api를`. Nothing for other words.
+
+    Korean joins nouns and endings freely, so a word is also found by its pairs of syllables.
+    """
+    return pattern(f"[{HANGUL}]+|[^{HANGUL}]+").findall(word) if is_korean(word) else []
+
+
+def sought_parts(word: str) -> list[str]:
+    """What a page must have to match a word of a query: most often, just that word."""
+    if word.isascii():
+        return [word]
+    if is_unspaced(word):
+        # Japanese writes its particles and endings in hiragana, and its nouns in other scripts.
+        nouns = pattern("[\u30a0-\u30ff]+|[^\u3040-\u30ff]+").findall(word) or [word]
+        return [pair for noun in nouns for pair in pairs(noun) or [noun]]
+    parts = []
+    for part in korean_parts(stem := PARTICLE.sub("", word)):
+        parts += (pairs(part) or [part]) if is_korean(part) else [part]
+    return parts or [stem]
