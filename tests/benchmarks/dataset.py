@@ -1,6 +1,8 @@
 """`crawlrank rank` beside a polars + scipy script: 30 iterations, files in to file out.
 
 python -m tests.benchmarks.dataset [JOB...]
+
+The job `tenfold` runs only when named.
 """
 
 import sys
@@ -10,7 +12,7 @@ from tests.benchmarks.harness import ROOT, SCRATCH, print_table, race
 from tests.benchmarks.rank import GRAPHS, distance
 
 ITERATIONS = 30
-JOBS = ["campus-small", "campus-large", "web-large", "shop-large", "tenfold"]
+JOBS = ["campus-small", "campus-large", "web-large", "shop-large"]
 
 
 def dataset_of(job):
