@@ -4,6 +4,7 @@ import codecs
 import json
 import random
 import re
+import sys
 import tarfile
 from collections import Counter
 from urllib.parse import quote
@@ -83,6 +84,10 @@ def test_real_files_agree_with_protego(data):
     assert len(files) == 448
     assert asked > 19_000
     assert differences == []
+
+
+# Protego's last version for Python 3.9 reads some of those files otherwise, and so is no oracle.
+test_real_files_agree_with_protego.__test__ = sys.version_info >= (3, 10)
 
 
 def test_matching_is_that_of_a_regular_expression():
