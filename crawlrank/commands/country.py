@@ -58,7 +58,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     predicting.add_argument("--limit", type=int, metavar="N", help="read a listing's first N files")
     predicting.add_argument(
-        "--base-url", default=COMMON_CRAWL, metavar="URL", help="what a listing's paths lie under"
+        "--base-url",
+        metavar="URL",
+        help="a folder of HTML's address, or a listing's, as for `build`",
     )
 
 
@@ -104,15 +106,20 @@ def train(args: argparse.Namespace) -> None:
 
 def predict(args: argparse.Namespace) -> None:
     """Print a line for each page."""
+    from crawlrank.build.sources import has_listing, sources_of
     from crawlrank.country.model import read_model
-    from crawlrank.country.prediction import files_in, predictions
+    from crawlrank.country.prediction import of_sources, predictions
 
     if args.limit is not None and args.limit < 1:
         raise Usage("--limit must be 1 or more")
     model, failures = read_model(args.model), []
-    files = files_in(args.sources, args.base_url, args.limit)
+    base_url = args.base_url or (COMMON_CRAWL if has_listing(args.sources) else None)
     with open_engine(None) as engine:
-        for found in predictions(engine, model, files):
+        if base_url or args.limit:
+            results = of_sources(engine, model, sources_of(args.sources, base_url, args.limit))
+        else:
+            results = predictions(engine, model, args.sources)
+        for found in results:
             if isinstance(found, Failure):
                 failures.append(found)
             else:

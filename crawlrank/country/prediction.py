@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain, filterfalse, groupby
+from itertools import chain, groupby
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,8 +15,9 @@ import pyarrow.compute as pc
 from crawler import MAX_BODY
 from crawlrank.build import report
 from crawlrank.build.captures import Kind
+from crawlrank.build.folders import HTML_NAME
 from crawlrank.build.parse import parse_all
-from crawlrank.build.sources import PATHS_NAME, WARC_NAME, files_at, pieces_of, warc_files
+from crawlrank.build.sources import WARC_NAME, Source, files_at, pieces_of
 from crawlrank.country.features import COLUMNS, SCHEMA, features_of
 from crawlrank.country.model import Model
 from crawlrank.engines.interface import Engine
@@ -32,18 +33,19 @@ FILES_A_TASK = 500
 COMMON_TAG = re.compile(
     r"<(?:!doctype|html|head|meta|title|body|frameset|div|p|span|a|br|h\d|table|ul)[\s/>]", re.I
 )
-HTML_NAME = re.compile(r"\.x?html?$", re.IGNORECASE)
 MHTML = re.compile(r"^MIME-Version:", re.MULTILINE)
 
 Prediction = tuple[str, str, float]  # a URL or a file's name, a country, its probability
 
 
-def files_in(sources: list[str], base_url: str, limit: int | None) -> list[str]:
-    """The files named, and those in folders; then those of any warc.paths.gz."""
-    listed = warc_files(list(filter(PATHS_NAME.search, sources)), base_url, limit)
-    others = filterfalse(PATHS_NAME.search, sources)
-    files = [file for source in others for file in files_below(source) or [source]]
-    return files + [file.location for file in listed]
+def predictions(engine: Engine, model: Model, names: list[str]) -> Iterator[Prediction | Failure]:
+    """A prediction for each page, in the order given, and a Failure for each bad file."""
+    files = (file for name in names for file in files_below(name) or [name])
+    for are_warcs, run in groupby(files, is_warc):
+        if are_warcs:
+            yield from of_sources(engine, model, list(chain.from_iterable(map(files_at, run))))
+        else:
+            yield from of_html_files(engine, model, list(run))
 
 
 def files_below(folder: str) -> list[str]:
@@ -53,12 +55,6 @@ def files_below(folder: str) -> list[str]:
             names = [file.location for file in storage.files(folder)]
             return [*filter(WARC_NAME.search, names), *filter(HTML_NAME.search, names)]
     return []
-
-
-def predictions(engine: Engine, model: Model, files: list[str]) -> Iterator[Prediction | Failure]:
-    """A prediction for each page, in the order given, and a Failure for each bad file."""
-    for are_warcs, run in groupby(files, is_warc):
-        yield from (of_warcs if are_warcs else of_html_files)(engine, model, list(run))
 
 
 def is_warc(location: str) -> bool:
@@ -75,9 +71,8 @@ def is_warc(location: str) -> bool:
     return False
 
 
-def of_warcs(engine: Engine, model: Model, locations: list[str]) -> Iterator[Prediction | Failure]:
-    """The files are read by a build's first stage, so that even one of them fills all cores."""
-    files = [file for location in locations for file in files_at(location)]
+def of_sources(engine: Engine, model: Model, files: list[Source]) -> Iterator[Prediction | Failure]:
+    """They are read by a build's first stage, so that even one file fills all cores."""
     with tempfile.TemporaryDirectory(prefix="crawlrank-") as folder:
         receipts = parse_all(engine, folder, pieces_of(files, engine.slots), lambda _: None)
         parts = [storage.join(folder, part) for receipt in receipts for part in receipt.parts]

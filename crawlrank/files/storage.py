@@ -30,7 +30,6 @@ from crawlrank.files.locations import read as read
 LOCAL = fs.LocalFileSystem()
 RENAME_EXCHANGE = 2  # from linux/fs.h
 S3_TRIES = 9  # for each request; the pauses double, and add up to 6 s
-read_start = read
 
 
 @dataclass(frozen=True, order=True)

@@ -213,6 +213,8 @@ def test_predict_takes_what_build_takes(usual, tmp_path, predict):
     one_by_one = predict(usual.model, *(tmp_path / "crawl" / name for name in names))
     assert len(one_by_one) == 3
     assert predict(usual.model, tmp_path / "crawl") == one_by_one
+    [(url, country, _)] = predict(usual.model, tmp_path / "crawl", "--base-url", "http://h.test/")
+    assert (url, country) == ("http://h.test/a.html", "DE")
     with web.serving(web.folder(tmp_path)) as server:
         assert predict(usual.model, f"{server.url}/crawl/a.warc.gz") == one_by_one[:1]
         listing = [f"{server.url}/warc.paths", "--base-url", server.url, "--limit", 2]
