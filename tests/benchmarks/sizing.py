@@ -70,7 +70,7 @@ def per_page(name, source, few, many, options):
 def main():
     inputs = [
         ("Common Crawl", common_crawl, 2_000, 12_000),
-        ("small", archives.small_pages, 100_000, 300_000),
+        ("small", archives.small_pages, 50_000, 150_000),
     ]
     rows = [per_page(*one, options) for one in inputs for options in ([], ["--spark", "local[2]"])]
     print_table(["Pages", "Options", "Fixed", "A page", "Input", "Corpus", "Driver"], rows)

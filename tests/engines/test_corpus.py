@@ -74,8 +74,14 @@ def on_spark(spark, monkeypatch, capfd):  # noqa: F811
     """Run a command in this process, so that several can share one cluster."""
     monkeypatch.setattr("crawlrank.engines.spark.open_spark", lambda _: nullcontext(spark))
 
-    def run(*arguments):
+    started = spark.context.statusTracker().getJobIdsForGroup
+
+    def run(*arguments, jobs):
+        """What it prints. It must take as many jobs as docs/mapreduce.md says."""
+        before = len(started())
         assert cli.main([*map(str, arguments), "--spark", TWO_EXECUTORS]) == 0
+        wait_for(lambda: len(started()) >= before + jobs, 60)  # the tracker hears of them late
+        assert len(started()) == before + jobs
         return capfd.readouterr().out
 
     return run
@@ -83,28 +89,26 @@ def on_spark(spark, monkeypatch, capfd):  # noqa: F811
 
 def test_a_build_on_two_executors(on_spark, warcs, expected, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # executors work in another folder
-    on_spark("build", os.path.relpath(warcs), "-o", "corpus")
+    on_spark("build", os.path.relpath(warcs), "-o", "corpus", jobs=2)
     assert answers(tmp_path / "corpus") == expected
 
 
-def test_search_is_one_job(on_spark, spark, corpus, expected):  # noqa: F811
-    jobs = spark.context.statusTracker().getJobIdsForGroup
-    before = len(jobs())
-    assert on_spark("search", corpus, "wörd7", "wörd90", "--json") == expected[0]
+def test_search_on_two_executors(on_spark, corpus, expected):
+    assert on_spark("search", corpus, "wörd7", "wörd90", "--json", jobs=1) == expected[0]
     assert len(json.loads(expected[0])) == 100
-    assert wait_for(lambda: len(jobs()) - before) == 1
 
 
 @pytest.mark.parametrize("what", EXPORTS)
 def test_export_on_two_executors(on_spark, corpus, expected, what):
-    assert on_spark("export", corpus, what) == expected[1 + EXPORTS.index(what)]
+    jobs = 2 if what == "index" else 1
+    assert on_spark("export", corpus, what, jobs=jobs) == expected[1 + EXPORTS.index(what)]
     assert [entry.name for entry in corpus.parent.iterdir()] == ["corpus"]
 
 
 def test_rank_on_two_executors(on_spark, tmp_path, monkeypatch):
     monkeypatch.setattr(reader, "read_dataset", partial(reader.read_dataset, capacity=4000))
     arguments = ["rank", random_dataset(tmp_path, 200), "--iterations", 3]
-    assert on_spark(*arguments) == output_of(*arguments)
+    assert on_spark(*arguments, jobs=1) == output_of(*arguments)
 
 
 def test_a_build_that_loses_an_executor_among_the_iterations(warcs, expected, tmp_path, env):
@@ -126,6 +130,7 @@ def test_a_build_that_loses_an_executor_among_the_iterations(warcs, expected, tm
         job for job in events(tmp_path, "JobEnd") if job["Completion Time"] > loss["Timestamp"]
     ]
     assert len(later) > 5
+    assert len(events(tmp_path, "JobEnd")) == 2 + 36  # as docs/mapreduce.md counts them
     assert answers(tmp_path / "corpus") == expected
 
 
