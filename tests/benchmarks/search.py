@@ -34,13 +34,17 @@ KINDS = {
 }
 
 
-def opened(name):
-    """A corpus and the three searchers, all built on first use."""
-    path, folder = SCRATCH / f"{name}.corpus", SCRATCH / f"{name}.peers"
+def built(name):
+    path = SCRATCH / f"{name}.corpus"
     if not path.exists():
         subprocess.run(build_command(CORPORA[name](), path), check=True)
+    return Corpus(path)
+
+
+def opened(name):
+    """A corpus and the three searchers, all built on first use."""
+    corpus, folder = built(name), SCRATCH / f"{name}.peers"
     folder.mkdir(exist_ok=True)
-    corpus = Corpus(path)
 
     def search(text):
         return [hit.url for hit in corpus.search(text)]
@@ -63,8 +67,8 @@ def queries(corpus, kinds, chance):
         yield " ".join(chance.sample(pools[kinds[0]], len(kinds)))
 
 
-def microseconds(searchers, texts):
-    """The mean time of a query, in each searcher's best of nine rounds."""
+def microseconds(searchers, texts, rounds=9):
+    """The mean time of a query, in each searcher's best round."""
 
     def once(search):
         start = time.perf_counter()
@@ -72,7 +76,7 @@ def microseconds(searchers, texts):
             search(text)
         return (time.perf_counter() - start) / len(texts) * 1e6
 
-    return list(map(min, zip(*(map(once, searchers) for _ in range(9)), strict=True)))
+    return list(map(min, zip(*(map(once, searchers) for _ in range(rounds)), strict=True)))
 
 
 def query_rows(name, corpus, searchers):

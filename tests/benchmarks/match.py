@@ -1,0 +1,41 @@
+"""Best match's top 10 with their URLs, beside BM25 in tantivy and SQLite FTS5 on the same fields.
+
+python -m tests.benchmarks.match [CORPUS...]
+"""
+
+import random
+import sys
+
+from tests.benchmarks.harness import SCRATCH, print_table
+from tests.benchmarks.peers.matchers import open_fts5, open_tantivy
+from tests.benchmarks.search import CORPORA, KINDS, built, microseconds, queries
+
+QUERIES, ROUNDS = 100, 3
+MOST_FOR_FTS5 = 100_000  # pages; it scores every match, which on a million takes seconds a query
+
+
+def searchers_of(name, corpus):
+    folder = SCRATCH / f"{name}.peers"
+    folder.mkdir(exist_ok=True)
+
+    def search(text):
+        return [hit.url for hit in corpus.search(text, 10, order="match")]
+
+    peers = [open_tantivy, open_fts5] if len(corpus) <= MOST_FOR_FTS5 else [open_tantivy]
+    return [search, *(open_peer(corpus, folder) for open_peer in peers)]
+
+
+def rows_of(name):
+    corpus = built(name)
+    searchers = searchers_of(name, corpus)
+    for label, kinds in KINDS.items():
+        texts = list(queries(corpus, kinds, random.Random(label)))[:QUERIES]
+        ours, *peers = microseconds(searchers[:2], texts, ROUNDS)
+        peers += microseconds(searchers[2:], texts, 1)
+        cells = [f"{time:,.0f} µs ({time / ours:.1f}x)" for time in peers]
+        yield [name, label, f"{ours:,.0f} µs", *cells, ""][:5]
+
+
+if __name__ == "__main__":
+    rows = [row for name in sys.argv[1:] or CORPORA for row in rows_of(name)]
+    print_table(["Corpus", "Query", "crawlrank", "tantivy", "FTS5"], rows)
