@@ -26,7 +26,7 @@ from crawlrank.build.tokens import Vocabulary, flags, in_order, prefixes_of, voc
 from crawlrank.corpus import weights
 from crawlrank.corpus.spelling import letter_sets
 from crawlrank.files.arrays import Array
-from crawlrank.files.tables import even_borders, packed, ranges, string_arrays
+from crawlrank.files.tables import even_borders, offsets_of, packed, ranges, string_arrays
 from crawlrank.text.fields import Field
 from crawlrank.text.stems import language_for, stems_of
 
@@ -79,7 +79,7 @@ def index_of(
         **dictionary("names.", names, named, factors),
         "stems.forms": forms,
         "letters": letter_sets(*string_arrays(vocabulary.terms)),
-        "sequence": (sequence, np.append(0, np.cumsum(sizes))),
+        "sequence": (sequence, offsets_of(sizes)),
     }
 
 
@@ -143,9 +143,7 @@ def batch_of(passages: Passages, vocabulary: Vocabulary, is_number: Array) -> Ba
         starts[numbered] += 1  # "5.4. Constraints" names the page about constraints
         sizes[numbered] -= 1
     words = vocabulary.terms.take(units[ranges(starts, sizes)])
-    names = pc.binary_join(
-        pa.LargeListArray.from_arrays(np.append(0, sizes.cumsum()), words), SPACE
-    )
+    names = pc.binary_join(pa.LargeListArray.from_arrays(offsets_of(sizes), words), SPACE)
     return Batch(found, units[: edges[-1]], np.diff(edges), names, tags[named])
 
 
@@ -181,7 +179,7 @@ def stemmed_terms(
     counts = joined([part.counts for part in parts.values()])
 
     offsets = np.append(0, last_places(numbers) + 1)
-    postings = np.diff(np.append(0, size.cumsum())[offsets])
+    postings = np.diff(offsets_of(size)[offsets])
     borders = offsets[even_borders(postings, math.ceil(done * ROOM_PER_POSTING / capacity))]
     tallies = []
     for first, end in pairwise(borders):

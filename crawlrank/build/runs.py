@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from crawlrank.files.arrays import Array
-from crawlrank.files.tables import distinct, string_arrays, strings_from
+from crawlrank.files.tables import distinct, offsets_of, string_arrays, strings_from
 from crawlrank.text.fields import CLOSING, FIELD_BITS, MARKED, Field
 
 IS_LETTER = bytes(code > 127 or chr(code).isalnum() for code in range(256))
@@ -28,7 +28,7 @@ def split_marks(marked: pa.ChunkedArray) -> Texts:
     # The text is cut into stretches where each text, block and mark begins.
     places, blocks = marks - 2 * np.arange(len(marks)), block_starts(plain)
     starts = distinct(np.concatenate([offsets, blocks, places]))
-    fields = np.append(Field.BODY, fields_after(data[marks + 1]))
+    fields = np.insert(fields_after(data[marks + 1]), 0, Field.BODY)
     fields = fields[places.searchsorted(starts[:-1], "right")]
     is_letter = np.frombuffer(plain.tobytes().translate(IS_LETTER), np.uint8)
     letters = np.add.reduceat(is_letter, starts[:-1], dtype=np.int32)
@@ -47,7 +47,7 @@ def split_marks(marked: pa.ChunkedArray) -> Texts:
     return Texts(
         strings_from(plain, offsets).cast(pa.string()),
         pa.ListArray.from_arrays(borders, (within << FIELD_BITS | fields[runs]).astype(np.int32)),
-        np.diff(np.append(0, letters.cumsum())[firsts]),
+        np.diff(offsets_of(letters)[firsts]),
     )
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crawlrank.files.arrays import Array
-from crawlrank.files.tables import ranges
+from crawlrank.files.tables import offsets_of, ranges
 
 ONE = 128  # the count of an occurrence of weight 1
 COUNT_BITS = 15
@@ -30,7 +30,7 @@ class Tally:
 
     @property
     def offsets(self) -> Array:
-        return np.append(0, np.cumsum(self.sizes))
+        return offsets_of(self.sizes)
 
 
 def counts_of(weights: Array) -> Array:

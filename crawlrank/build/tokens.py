@@ -5,7 +5,8 @@ punctuation that no word or identifier has. Only the distinct pieces that aren't
 go through words.py.
 """
 
-import uuid
+import re
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -15,8 +16,15 @@ import pyarrow.compute as pc
 
 from crawlrank.corpus.index import PREFIX
 from crawlrank.files.arrays import Array
-from crawlrank.files.tables import ranges, string_arrays
-from crawlrank.text.words import JOINERS, PLAIN_ASCII, UNSPACED, terms, with_inner_identifiers
+from crawlrank.files.tables import offsets_of, ranges, string_arrays
+from crawlrank.text.words import (
+    JOINERS,
+    PLAIN_ASCII,
+    UNSPACED,
+    terms,
+    with_inner_identifiers,
+    words,
+)
 
 PIECE_BYTES = bytes(c if chr(c) in JOINERS else PLAIN_ASCII[c] for c in range(256))
 
@@ -43,7 +51,7 @@ class Vocabulary:
     def terms_for(self, pieces: Array, borders: Array) -> tuple[Array, Array]:
         """The terms that pieces stand for, and where the borders between those pieces now lie."""
         counts = self.counts[pieces]
-        ends = np.append(0, np.cumsum(counts))
+        ends = offsets_of(counts)
         return self.meanings[ranges(self.firsts[pieces], counts)], ends[borders]
 
 
@@ -62,32 +70,37 @@ def cut(data: Array, bytes_asked: Array) -> Cut:
 
 
 def vocabulary_of(pieces: pa.Array) -> Vocabulary:
-    is_word = flags(pc.ascii_is_alnum(pieces))
-    others = pieces.filter(~is_word).to_pylist()
-    words, word_counts = found_in_each(terms, others)
-    names, name_counts = found_in_each(with_inner_identifiers, others)
-    encoded = pa.concat_arrays([pieces.filter(is_word), words, names]).dictionary_encode()
-    vocabulary, numbers = in_order(encoded)
-
-    plain, other = np.flatnonzero(is_word), np.flatnonzero(~is_word)
-    owners = np.concatenate([plain, other.repeat(word_counts), other.repeat(name_counts)])
-    counts = np.bincount(owners, minlength=len(pieces)).astype(np.int32)
+    is_word, is_ascii = flags(pc.ascii_is_alnum(pieces)), flags(pc.string_is_ascii(pieces))
+    may_be_identifier = flags(pc.match_substring_regex(pieces, f"[{re.escape(JOINERS)}]"))
+    found, owners = zip(
+        (pieces.filter(is_word), np.flatnonzero(is_word)),
+        found_in_each(words, pieces, is_ascii & ~is_word),
+        found_in_each(terms, pieces, ~is_ascii),
+        found_in_each(with_inner_identifiers, pieces, may_be_identifier),
+        strict=True,
+    )
+    vocabulary, numbers = in_order(pa.concat_arrays(found).dictionary_encode())
+    owner = np.concatenate(owners)
+    counts = np.bincount(owner, minlength=len(pieces)).astype(np.int32)
     is_identifier = np.zeros(len(vocabulary), bool)
-    is_identifier[numbers[len(numbers) - len(names) :]] = True
+    is_identifier[numbers[len(numbers) - len(found[-1]) :]] = True
     is_pair = flags(pc.match_substring_regex(vocabulary, f"^[{UNSPACED}]{{2}}"))
-    meanings = numbers[np.argsort(owners, kind="stable")]
+    meanings = numbers[np.argsort(owner, kind="stable")]
     firsts = np.cumsum(counts) - counts
     return Vocabulary(
         vocabulary, is_identifier, ~is_identifier & ~is_pair, meanings, firsts, counts
     )
 
 
-def found_in_each(find: Callable[[str], list[str]], pieces: list[str]) -> tuple[pa.Array, Array]:
-    """What `find` gives for each piece, end to end, and how many for each. One call beats many."""
-    word = uuid.uuid4().hex  # that no page has
-    found = pa.array(find(f" {word}_ ".join(["", *pieces, ""])), pa.large_string())
+def found_in_each(
+    find: Callable[[str], list[str]], pieces: pa.Array, which: Array
+) -> tuple[pa.Array, Array]:
+    """What `find` gives for some pieces, end to end, and the piece of each. One call beats many."""
+    word = secrets.token_hex(7)  # that no page has
+    text = f" {word}_ ".join(pieces.filter(which).to_pylist())
+    found = pa.array(find(text), pa.large_string())
     is_fence = flags(pc.starts_with(found, word))
-    return found.filter(~is_fence), np.diff(np.flatnonzero(is_fence)) - 1
+    return found.filter(~is_fence), np.flatnonzero(which)[np.cumsum(is_fence)[~is_fence]]
 
 
 def in_order(encoded: pa.DictionaryArray) -> tuple[pa.Array, Array]:
@@ -103,7 +116,7 @@ def order_of(strings: pa.Array) -> Array:
     prefixes = prefixes_of(strings)
     order = np.argsort(prefixes)
     is_tie = prefixes[order][1:] == prefixes[order][:-1]
-    is_tied = np.append(is_tie, False) | np.append(False, is_tie)
+    is_tied = np.insert(is_tie, len(is_tie), False) | np.insert(is_tie, 0, False)
     tied = order[is_tied[: len(order)]]
     order[is_tied[: len(order)]] = tied[pc.sort_indices(strings.take(tied)).to_numpy()]
     return order

@@ -183,13 +183,13 @@ class BestMatch:
 
     def needles(self, page: int) -> dict[str, str]:
         """What to mark in a page, each with the word of the query that it stands for."""
-        needles = self.plan.query.needles(page)
-        for word in [*self.plan.replaced, *self.plan.missing]:
-            needles.pop(word, None)
+        needles: dict[str, str] = {}
         options = (option for need in self.needs for option in need.options if not option.phrase)
-        for word in (stem.text for option in options for stem in option.stems):
+        for word in (stem.text for option in options for stem in option.stems):  # the rarest first
             needles |= dict.fromkeys(self.forms(word, page), word)
-        return needles
+        return needles | {
+            n: w for n, w in self.plan.query.needles(page).items() if n not in needles
+        }
 
     def forms(self, word: str, page: int) -> Iterator[str]:
         """The words with the same stem that the page may have."""

@@ -1,7 +1,8 @@
 """The passage of a page that best shows a query's words, and where in it they stand.
 
 A *needle* is a word, or a *literal*: a phrase or an identifier. Each stands for a word of the
-query, which may have several, as `run` has `runs` and `running`.
+query, which may have several, as `run` has `runs` and `running`. The first needle's word
+matters most.
 """
 
 import re
@@ -76,9 +77,9 @@ def snippet(text: str, needles: Needles) -> Snippet:
     near = " ".join(text[start:end].split())
     found = sorted(matches(near, needles))
 
-    def words_shown(match: tuple[int, int, str]) -> int:
-        first = match[0]
-        return len({word for at, to, word in found if at >= first and to < first + LENGTH - LEAD})
+    def words_shown(match: tuple[int, int, str]) -> float:
+        first, last = match[0], match[0] + LENGTH - LEAD
+        return merit_of({word for at, to, word in found if at >= first and to < last}, needles)
 
     literals = [match for match in found if is_literal(match[2])]
     first, last, _ = max((literals or found)[:30], key=words_shown, default=(0, 0, ""))
@@ -107,23 +108,29 @@ def first_literal(text: str, needles: Needles) -> Span | None:
 
 
 def best_block(text: str, needles: Needles) -> Span:
-    """The first block with all the words, else the one with most of them near the first match."""
+    """The first block with all the words, else the best near the first with the leading word."""
     sought = {
         needle if is_unspaced(needle) else f" {needle} ": word
         for needle, word in needles.items()
         if not is_literal(needle)
     }
-    start, wanted = len(text) - len(text.lstrip()), len(set(sought.values()))
-    best, most, patience = (start, start + BLOCK), 0, PATIENCE
-    while start < len(text) and most < wanted and patience:
+    start, wanted = len(text) - len(text.lstrip()), set(sought.values())
+    best, most, patience, has_lead = (start, start + BLOCK), 0.0, PATIENCE, False
+    while start < len(text) and most <= len(wanted) and wanted and patience:
         end = word_end(text, start + BLOCK)
         folded = f" {spaced(fold(text[start : word_end(text, end + LEAD)]))} "
-        count = len({word for needle, word in sought.items() if needle in folded})
-        if count > most:
-            best, most = (start, end), count
-        patience -= bool(most)
+        found = {word for needle, word in sought.items() if needle in folded}
+        if (merit := merit_of(found, sought)) > most:
+            best, most = (start, end), merit
+        has_lead |= next(iter(sought.values())) in found
+        patience -= has_lead
         start = end
     return best
+
+
+def merit_of(found: set[str], needles: Needles) -> float:
+    """How many words a passage shows. The leading one is worth one and a half."""
+    return len(found) + (next(iter(needles.values())) in found) / 2
 
 
 def spaced(folded: str) -> str:

@@ -24,6 +24,7 @@ from crawlrank.files.arrays import Array, ArrayFile
 from crawlrank.files.tables import (
     by_key,
     even_borders,
+    offsets_of,
     packed,
     range_of,
     ranges,
@@ -163,14 +164,14 @@ def scatter_terms(corpus: Corpus, cuts: list[str], shard: int) -> Iterator[tuple
     for part, (start, stop) in enumerate(pairwise(borders)):
         if len(words := start + np.flatnonzero(is_word[start:stop])):
             holders = urls.take(file["postings"][ranges(offsets[words], sizes[words])])
-            joined = spaced(holders, np.append(0, sizes[words].cumsum()))
+            joined = spaced(holders, offsets_of(sizes[words]))
             yield part, pa.table({"term": terms.take(words), "urls": joined})
 
 
 def write_terms(folder: str, number: int, tables: list[pa.Table]) -> str:
     table = pa.concat_tables(tables).sort_by("term")  # stable, so shards stay in rank order
     runs = pc.run_end_encode(table["term"].combine_chunks())
-    urls = spaced(table["urls"].combine_chunks(), np.append(0, runs.run_ends))
+    urls = spaced(table["urls"].combine_chunks(), np.concatenate([[0], runs.run_ends]))
     return write_lines(folder, number, runs.values, "\t", urls)
 
 

@@ -92,3 +92,10 @@ def ranges(starts: Array, counts: Array) -> Array:
     numbers = np.repeat(starts - (np.cumsum(counts) - counts), counts)
     numbers += np.arange(len(numbers))
     return numbers
+
+
+def offsets_of(sizes: Array) -> Array:
+    """The borders between lists of these sizes, laid end to end."""
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets

@@ -107,8 +107,10 @@ def with_inner_identifiers(text: str) -> list[str]:
     found = []
     for name in identifiers(text):
         found.append(name)
+        if "." not in name and "-" not in name:
+            continue
         if name.count(".") > 1:
             found += map(".".join, pairwise(name.split(".")))
-        if len(parts := name.replace("-", ".").split(".")) > 1:
-            found += [part for part in parts if not part.isalnum() and part.strip("_")]
+        parts = name.replace("-", ".").split(".")
+        found += [part for part in parts if not part.isalnum() and part.strip("_")]
     return found

@@ -91,3 +91,10 @@ def test_best_match_marks_each_form_of_a_word(tmp_path):
         "connects",
         "connection",
     ]
+
+
+def test_best_match_shows_the_rarest_word_of_a_long_page(tmp_path):
+    filler = "Read the file. " + "Nothing here. " * 3000
+    records = [response(f"http://h.test/{n}", filler + end) for n, end in enumerate(["", "A csv."])]
+    [hit] = corpus_of(tmp_path, records).search("file csv", order="match")
+    assert marks(hit.marked_snippet) == ["csv"]
