@@ -92,6 +92,10 @@ def joined(parts: list[Part]) -> Part:
 def impacts_on(part: Part, pages: Array) -> Array:
     first, rows, impacts = part
     wanted = pages - first if first else pages
+    if len(wanted) > SHORT and 8 * len(wanted) > (span := max(wanted[-1], rows[-1]) + 1):
+        by_row = np.zeros(span, np.uint8)  # for most of a shard, a table beats searching
+        by_row[rows] = impacts
+        return by_row.take(wanted)
     places = rows.searchsorted(wanted)
     found: Array = impacts.take(places, mode="clip") * (rows.take(places, mode="clip") == wanted)
     return found

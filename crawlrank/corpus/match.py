@@ -34,6 +34,16 @@ class Scored(NamedTuple):
     def take(self, which: Array) -> Scored:
         return Scored(self.pages[which], self.scores[which])
 
+    def top(self, count: int) -> Scored:
+        found = self
+        if len(self.pages) > max(FEW, count) and count:
+            found = self.take(np.flatnonzero(self.scores >= self.score_of(count)))
+        return found.take((-found.scores).argsort(kind="stable")[:count])
+
+    def score_of(self, place: int) -> float:
+        """The score in a place from the top, counted from 1."""
+        return float(np.partition(self.scores, -place)[-place])
+
 
 NOTHING = Scored(np.empty(0, np.int32), np.empty(0))
 
@@ -59,10 +69,10 @@ class BestMatch:
         if not self.needs or not self.needs[0].options:
             self.total = 0
             return NOTHING
-        found = self.best_meeting_all(count) if self.least_met == len(self.needs) else NOTHING
+        found = self.meeting_all(max(count, 1)) if self.least_met == len(self.needs) else NOTHING
         if not len(found.pages) and len(self.needs) > 1:
             found = self.meeting_most()
-        return Scored(found.pages[:count], found.scores[:count])
+        return found.top(count)
 
     def count(self) -> int | None:
         """After `best`: how many pages match; None if it would take long to tell."""
@@ -72,10 +82,10 @@ class BestMatch:
             if is_plain and not (others or self.plan.query.excluded or self.corpus.manifest.copies):
                 self.total = need.size
             elif need.size <= (exact.MOST_READ if self.plan.query.has_phrases else MOST_COUNTED):
-                self.total = len(self.ranked(pages_of(need.leads())).pages)
+                self.total = len(self.scored(pages_of(need.leads())).pages)
         return self.total
 
-    def best_meeting_all(self, count: int) -> Scored:
+    def meeting_all(self, count: int) -> Scored:
         """Score the pages on which the rarest need has most impact, until no other can do better.
 
         A page that hasn't been scored has less than `least` impact from that need's terms. From
@@ -89,13 +99,13 @@ class BestMatch:
             rest = sum(self.most_from(term) for term in others if term.impacts.size > FIRST_TRY)
             weight, enough = sum(term.weight for term in leads), 0
             while least := max(enough, *(term.impacts.impact_of_best(tried) for term in leads)):
-                found = self.ranked(merged([*rare, *(t.impacts.pages(least) for t in leads)]))
+                found = self.scored(merged([*rare, *(t.impacts.pages(least) for t in leads)]))
                 if len(found.pages) >= count:
-                    enough = int((found.scores[count - 1] - rest) / weight - 1e-6)
+                    enough = int((found.score_of(count) - rest) / weight - 1e-6)
                     if enough >= least:
                         return found
                 tried *= GROWTH
-        found = self.ranked(pages_of(leads))
+        found = self.scored(pages_of(leads))
         self.total = len(found.pages)
         return found
 
@@ -103,20 +113,23 @@ class BestMatch:
         return term.weight * term.impacts.greatest + self.bonus * (term in self.decisive)
 
     def meeting_most(self) -> Scored:
-        loose = [need for need in self.needs if not need.is_strict]
         strict = [need for need in self.needs if need.is_strict]
-        pages = pages_of([term for need in strict[:1] or loose for term in need.leads()])
-        pages = self.allowed(pages, strict)
-        met = sum((self.meets(need, pages) for need in loose), np.full(len(pages), len(strict)))
+        met = np.zeros(len(self.corpus), np.int16)
+        for need in self.needs:
+            pages = pages_of(need.leads())
+            met[pages if is_simple(need) else pages[self.meets(need, pages)]] += 1
+        pages = self.allowed(np.flatnonzero(met).astype(np.int32), strict)
         if len(pages):
-            self.least_met = int(met.max())
-        pages = pages[met == self.least_met]
-        found = self.in_order(self.with_scores(Scored(pages, np.zeros(len(pages))), self.terms))
+            self.least_met = int(met[pages].max())
+        pages = pages[met[pages] == self.least_met]
+        found = self.without_copies(
+            self.with_scores(Scored(pages, np.zeros(len(pages))), self.terms)
+        )
         self.total = len(found.pages)
         return found
 
-    def ranked(self, pages: Array) -> Scored:
-        """Those of some rising pages that match, best first."""
+    def scored(self, pages: Array) -> Scored:
+        """Those of some rising pages that match, with their scores."""
         found, counted = Scored(pages, np.zeros(len(pages))), []
         for need in filter(is_simple, self.needs):  # one look serves the need and the score
             if (term := need.options[0].stems[0]) not in counted:
@@ -128,7 +141,9 @@ class BestMatch:
         others = [need for need in self.needs if not is_simple(need)]
         if others or self.plan.query.excluded:
             found = found.take(among(found.pages, self.allowed(found.pages, others)))
-        return self.in_order(self.with_scores(found, [t for t in self.terms if t not in counted]))
+        return self.without_copies(
+            self.with_scores(found, [t for t in self.terms if t not in counted])
+        )
 
     def with_scores(self, found: Scored, terms: list[Term]) -> Scored:
         pages, scores = found
@@ -139,17 +154,17 @@ class BestMatch:
                 scores += self.bonus * (impacts > 0)
         return found
 
-    def in_order(self, found: Scored) -> Scored:
-        """Best first, and one of each family of copies: the original, if that matches."""
-        found = found.take((-found.scores).argsort(kind="stable"))
+    def without_copies(self, found: Scored) -> Scored:
+        """One of each family of copies: the original if that matches, else the best."""
         if not self.corpus.manifest.copies:
             return found
         originals = self.corpus.originals[found.pages]
-        if not np.count_nonzero(is_copy := originals != found.pages):
+        if not len(copies := (is_copy := originals != found.pages).nonzero()[0]):
             return found
-        matching = self.matching(np.unique(originals[is_copy]))
-        places = np.flatnonzero(~(is_copy & among(originals, matching)))
-        return found.take(np.sort(places[np.unique(originals[places], return_index=True)[1]]))
+        copies = copies[(-found.scores[copies]).argsort(kind="stable")]
+        families, bests = np.unique(originals[copies], return_index=True)
+        is_copy[copies[bests[~among(families, self.matching(families))]]] = False
+        return found.take(~is_copy)
 
     def matching(self, pages: Array) -> Array:
         pages = self.allowed(pages, [need for need in self.needs if need.is_strict])

@@ -19,8 +19,8 @@ FIELDS = {
     "text": [Field.BODY, Field.LINK, Field.MENU],
 }
 # The best of a grid, on the PostgreSQL and Python sets.
-TANTIVY_BOOSTS = {"title": 0.5, "headings": 0.5, "links": 1.0, "text": 1.0}
-FTS5_WEIGHTS = "8, 4, 4, 0.25"
+TANTIVY_BOOSTS = {"title": 0.5, "headings": 0.25, "links": 1.0, "text": 1.0}
+FTS5_WEIGHTS = "2, 0.5, 0.5, 0.1"
 
 
 def documents(corpus):
