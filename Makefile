@@ -43,7 +43,8 @@ lint: $(VENV)/test/ready
 
 bench: export CRAWLRANK_TEST_MANUALS := $(CURDIR)/.bench/manuals/usr/share/doc
 bench: export CRAWLRANK_PLAIN_PYTHON := $(CURDIR)/$(VENV)/plain/bin/python
-bench: $(VENV)/plain/ready $(VENV)/bench/ready manuals
+bench: export CRAWLRANK_SEARCH_PYTHON := $(CURDIR)/$(VENV)/demo/bin/python
+bench: $(VENV)/plain/ready $(VENV)/demo/ready $(VENV)/bench/ready manuals
 	for name in $(BENCHMARKS); do $(VENV)/bench/bin/python -m tests.benchmarks.$$name || exit; done
 
 # Real sites for the tests and benchmarks. They are unpacked, not installed, so this needs no root.

@@ -484,6 +484,7 @@ class Host:
     delay: float  # between the starts of two requests
     ready: float = 0  # when the next one may start
     refusing_since: float | None = None
+    last_page: str = ""
     given_up: Skip | None = None
     robots: dict[str, Robots] = field(default_factory=dict)  # by scheme
     turn: threading.RLock = field(default_factory=threading.RLock)
@@ -506,11 +507,6 @@ class Host:
             self.delay = delay
             self.rest(delay)
 
-    def refused(self) -> None:
-        self.refusing_since = self.refusing_since or time.monotonic()
-        if time.monotonic() - self.refusing_since >= MAX_WAIT:
-            self.given_up = Skip("the host keeps refusing; try again later", temporary=True)
-
 
 @dataclass
 class Web:
@@ -528,6 +524,8 @@ class Web:
     def fetch_page(self, url: str) -> Visit:
         """Follow a URL to its page, which is then the last reply."""
         visit = self.follow(url, lambda hop: self.objection(hop) or self.ban(hop), may_be_html)
+        if not visit.skip:
+            self.host_of(visit.hops[-1]).last_page = visit.hops[-1]
         return visit._replace(skip=visit.skip or why_no_page(visit.replies[-1]))
 
     def follow(self, url: str, objection: Callable[[str], Skip | None], wanted: Wanted) -> Visit:
@@ -562,7 +560,7 @@ class Web:
                     if not reply.temporary:
                         break
                 elif reply.status in REFUSALS:
-                    host.refused()
+                    self.note_refusal(host)
                     host.rest(0 if host.given_up else retry_after(reply))
                     held.enter_context(host.turn)  # the host's other URLs wait behind this one
                 elif reply.status not in TEMPORARY:
@@ -570,6 +568,16 @@ class Web:
                     return unpacked(reply)
                 time.sleep(pause)
         return reply
+
+    def note_refusal(self, host: Host) -> None:
+        """Give a host up after MAX_WAIT of refusals, unless its last page still answers."""
+        host.refusing_since = host.refusing_since or time.monotonic()
+        if time.monotonic() - host.refusing_since >= MAX_WAIT:
+            host.refusing_since = None
+            headers = {"User-Agent": self.options.user_agent}
+            reply = host.last_page and self.request(host.last_page, headers, lambda *_: False)
+            if not isinstance(reply, Reply) or reply.status in TEMPORARY:
+                host.given_up = Skip("the host keeps refusing; try again later", temporary=True)
 
     def ban(self, url: str) -> Skip | None:
         """Why robots.txt keeps us from the URL. If it can't be read, the next URL tries again."""
@@ -581,9 +589,9 @@ class Web:
             if scheme not in host.robots:
                 visit = self.follow(f"{scheme}://{name}/robots.txt", lambda _: None, is_success)
                 if visit.skip and (visit.skip.temporary or not visit.replies):
-                    host.refused()
-                    reason = visit.skip.reason
-                    return Skip(f"can't read robots.txt (see --ignore-robots): {reason}", True)
+                    self.note_refusal(host)
+                    reason = f"can't read robots.txt (see --ignore-robots): {visit.skip.reason}"
+                    return visit.skip._replace(reason=reason)
                 host.robots[scheme] = parse_robots(visit.replies[-1].body or b"")
                 if self.options.delay is None and host.robots[scheme].delays:
                     host.slow_down(name, host.robots[scheme].delays[0])

@@ -26,7 +26,8 @@ def status(code, body=b"", content_type="text/html", **headers):
         for name, value in fields.items():
             handler.send_header(name, value)
         handler.end_headers()
-        handler.wfile.write(data)
+        if handler.command != "HEAD":
+            handler.wfile.write(data)
 
     return reply
 
@@ -94,6 +95,8 @@ class Handler(BaseHTTPRequestHandler):
         server.log.append((url, time.monotonic(), self.headers))
         time.sleep(random.uniform(0, 2 * server.latency))
         (server.site(url) or status(404))(self)
+
+    do_HEAD = do_GET
 
     def do_CONNECT(self):
         host = self.path.removesuffix(":443")

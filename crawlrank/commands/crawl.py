@@ -2,11 +2,13 @@
 
 crawlrank crawl myseedURLs.txt 2000 site
 
-The same command resumes a crawl that was cut short, and a larger MAX continues it.
+The same command resumes a crawl that was cut short, and refreshes one that finished. A larger MAX
+continues it. After the pages, what they link and embed is checked.
 """
 
 import argparse
 import os
+import re
 from pathlib import Path
 from typing import NoReturn
 
@@ -17,15 +19,22 @@ from crawlrank.errors import Usage
 
 def configure(parser: argparse.ArgumentParser) -> None:
     crawler.add_arguments(parser)
-    parser.add_argument("output_dir", metavar="DIR", type=Path, help="where the files go")
-    parser.add_argument(
-        "--any-domain", action="store_true", help="follow links to every public address"
-    )
+    pattern = crawler.checked(re.compile, bool, "a regular expression")
+    add = parser.add_argument
+    add("output_dir", metavar="DIR", type=Path, help="where the files go")
+    add("--any-domain", action="store_true", help="follow links to every public address")
+    add("--include", type=pattern, action="append", help="crawl only URLs that match this")
+    add("--nofollow", action="store_true", help="obey nofollow in rel, <meta> and X-Robots-Tag")
+    add("--sitemaps", action="store_true", help="after the linked pages, crawl the sitemaps'")
+    add("--external", action="store_true", help="check links to other sites too")
+    add("--pages-only", action="store_true", help="check no links")
 
 
 def run(args: argparse.Namespace) -> None:
     if args.any_domain and args.domain:
         raise Usage("give --any-domain or --domain, not both")
+    if args.external and args.pages_only:
+        raise Usage("give --external or --pages-only, not both")
     from crawlrank.crawl.job import crawl
 
     try:

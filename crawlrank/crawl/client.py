@@ -29,6 +29,7 @@ class Transfer:
     url: str
     wanted: Wanted
     guard: Guard | None  # None behind a proxy, which makes the connection for us
+    is_head: bool
     status: int = 0
     headers: HTTPHeaderDict = field(default_factory=HTTPHeaderDict)
     body: bytearray = field(default_factory=bytearray)
@@ -54,7 +55,7 @@ class Transfer:
             self.is_wanted = self.wanted(self.status, self.headers.get("Content-Type", ""))
             length = self.headers.get("Content-Length", "")
             is_small = length.isdecimal() and len(length) < 9 and int(length) < SMALL_BODY
-            self.is_cut = not self.is_wanted and not is_small
+            self.is_cut = not (self.is_wanted or is_small or self.is_head or self.status == 304)
         return ABORT if self.is_cut else None
 
     def write(self, piece: bytes) -> int | None:
@@ -85,15 +86,18 @@ class Client:
             curl.setopt(pycurl.PROXY_CAPATH if is_folder else pycurl.PROXY_CAINFO, authority)
             self.idle.put(curl)
 
-    def request(self, url: str, headers: dict[str, str], wanted: Wanted) -> Reply | Skip:
+    def request(
+        self, url: str, headers: dict[str, str], wanted: Wanted, method: str
+    ) -> Reply | Skip:
         if not self.guard.allows(url):
             return PRIVATE
         proxy = proxy_for(crawler.split(url).scheme, crawler.split(url).host)
-        transfer = Transfer(url, wanted, None if proxy else self.guard)
+        transfer = Transfer(url, wanted, None if proxy else self.guard, method == "HEAD")
         curl = self.idle.get()
         try:
             self.starting(url)
             curl.setopt(pycurl.URL, requote_uri(crawler.STRAY_PERCENT.sub("%25", url)))
+            curl.setopt(pycurl.NOBODY if method == "HEAD" else pycurl.HTTPGET, True)
             curl.setopt(pycurl.PROXY, proxy or "")
             lines = [f"{name}: {value}".encode("latin-1") for name, value in headers.items()]
             curl.setopt(pycurl.HTTPHEADER, lines)

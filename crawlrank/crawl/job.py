@@ -1,103 +1,157 @@
-"""crawler.py's loop, with libcurl's requests and lexbor's tags, and a store of what it fetched."""
+"""A crawl, step by step: crawler.py's loop, the sitemaps' pages, the checks, and the summing up."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 
 import crawler
-from crawler import Reply, Skip, Visit
-from crawlrank.crawl.addresses import PRIVATE, Guard
-from crawlrank.crawl.client import Client
+from crawler import Visit, log
+from crawlrank.crawl.access import Access
+from crawlrank.crawl.checks import Checks
 from crawlrank.crawl.lanes import Lanes
-from crawlrank.crawl.store import Store, records_of
+from crawlrank.crawl.ledger import Ledger, depths_of
+from crawlrank.crawl.pages import Pages
+from crawlrank.crawl.reading import read_page
+from crawlrank.crawl.sitemaps import sitemap_urls
+from crawlrank.crawl.store import Store, now
 from crawlrank.engines.sharing import shared_out
 from crawlrank.files.locks import locked
 from crawlrank.graph.dataset.writer import write_dataset
-from crawlrank.text.markup import decode, link_tags, tree_of
+from crawlrank.warc.crawl_folder import Manifest
+
+NAMED_CHANGES = 10  # of each kind, unless all are asked for
 
 
 def crawl(options: argparse.Namespace) -> None:
     graph = crawler.Graph(crawler.read_seeds(options.seeds))
-    web = web_for(graph.seeds, options)
-    options.output_dir.mkdir(parents=True, exist_ok=True)
-    with (
-        shared_out(read) as reader,
-        locked(options.output_dir, "crawl"),
-        closing(Store(options.output_dir)) as store,
-    ):
-        visitor = Visitor(web, store, set(graph.seeds), reader)
-        ahead = crawler.Lookahead(partial(Lanes(web).start, visitor.visit), window=options.max)
+    folder = options.output_dir
+    folder.mkdir(parents=True, exist_ok=True)
+    with shared_out(read_page) as read, locked(folder, "crawl"), closing(Store(folder)) as store:
+        before = store.manifest
+        goes_on = before.stopped_at_max and options.max > before.listed
+        is_refresh = bool(before.files) and not goes_on
+        access = Access(graph.seeds, options)
+        pages = Pages(access, store, read, is_refresh)
+        run = Run(options, graph, pages, Lanes(access.web), Ledger(options.nofollow))
 
-        def ask_again(url: str) -> Visit:
-            """On the open web some host is always down, so there a seed is the witness."""
-            return web.fetch_page(next(iter(graph.pages)) if options.any_domain else url)
+        crawler.crawl(graph, crawler.until_outage(run.visits(), run.ask_again), options)
+        links = run.links_between_pages()
+        write_dataset(folder, list(links), ((s, t) for s in links for t in links[s]))
+        run.check(Checks(access, store, run.ledger, is_refresh))
+        manifest = run.manifest(links)
+        store.finish(run.ledger.records, manifest)
 
-        visits = crawler.breadth_first(graph, options.max, ahead)
-        crawler.crawl(graph, crawler.until_outage(visits, ask_again), options)
-        write_dataset(options.output_dir, list(graph.pages), graph.links())
-
-
-def web_for(seeds: list[str], options: argparse.Namespace) -> crawler.Web:
-    domains = [] if options.any_domain else options.domain or crawler.domains_of(seeds)
-    guard = Guard(seeds, domains)
-
-    @cache
-    def objection(url: str) -> Skip | None:
-        if not options.any_domain:
-            return crawler.out_of_bounds(domains, options.exclude, url)
-        if not guard.allows(url):
-            return PRIVATE
-        return crawler.out_of_bounds([crawler.split(url).host], options.exclude, url)
-
-    def starting(url: str) -> None:
-        """A wait for a connection doesn't count towards the host's delay."""
-        host = web.host_of(url)
-        host.rest(host.delay)
-
-    client = Client(options.workers, options.timeout, guard, starting)
-    web = crawler.Web(options, objection, client.request)
-    return web
+        for reason, count in manifest.unchecked.items():
+            log.info(f"unchecked {count}: {reason}")
+        if is_refresh:
+            report_changes(dict(run.ledger.changes(store.earlier_pages)), before.date)
 
 
-@dataclass(frozen=True)
-class Visitor:
-    web: crawler.Web
-    store: Store
-    seeds: set[str]
-    read: Callable[[Visit], tuple[list[str], dict[str, bytes]]]
+@dataclass
+class Run:
+    options: argparse.Namespace
+    graph: crawler.Graph
+    pages: Pages
+    lanes: Lanes
+    ledger: Ledger
+    in_sitemaps: list[str] | None = None
 
-    def visit(self, url: str) -> Visit:
-        """What comes of a URL. Its replies stay in the store, so that waiting takes no memory."""
-        visit = self.repeated(url) or self.fetched(url)
-        links = [link for link in visit.links if not self.web.objection(link)]
-        return Visit(visit.hops, [], links, visit.skip)
+    def visits(self) -> Iterator[Visit]:
+        yield from self.visits_from(self.graph.seeds)
+        if self.options.sitemaps and self.graph.pages:
+            ends = [
+                self.ledger.pages[seed].url for seed in self.graph.seeds if seed in self.graph.pages
+            ]
+            sites = {crawler.split(url)[:2]: url for url in ends}
+            self.in_sitemaps = sitemap_urls(self.pages.access.web, list(sites.values()))
+            yield from self.visits_from(self.unvisited(self.in_sitemaps or []))
+        if self.ledger.kept and len(self.ledger.kept) == len(self.graph.pages):
+            crawler.check_for_outage(self.ask_again(self.first_page()))
 
-    def repeated(self, url: str) -> Visit | None:
-        """An earlier run's visit, if today's options allow it too."""
-        earlier = self.store.visit(url)
-        if not earlier or any(map(self.web.objection, earlier.hops)):
-            return None
-        if earlier.skip:  # the user may have mended a seed since, or a block may have been lifted
-            is_open = url in self.seeds or earlier.skip.reason[:8] in ("HTTP 401", "HTTP 403")
-            return None if is_open else earlier
-        return earlier._replace(links=links_of(earlier.replies[-1])) if earlier.replies else earlier
+    def visits_from(self, seeds: list[str]) -> Iterator[Visit]:
+        """crawler.py's visits. Where an earlier copy stands in, the visit shows today's failure."""
+        ahead = crawler.Lookahead(partial(self.lanes.start, self.pages.visit), self.options.max)
+        for visit in crawler.breadth_first(
+            replace(self.graph, seeds=seeds), self.options.max, ahead
+        ):
+            url = visit.hops[0]
+            result = self.pages.results.pop(url)
+            self.ledger.enter_visit(url, result, is_listed=url in self.graph.pages)
+            if result.failure and len(self.ledger.kept) == len(self.graph.pages) == crawler.OUTAGE:
+                crawler.check_for_outage(self.ask_again(self.first_page()))
+            yield visit._replace(skip=visit.skip or result.failure)
 
-    def fetched(self, url: str) -> Visit:
-        visit = self.web.fetch_page(url)
-        links, records = self.read(visit)
-        self.store.keep(records)
-        return visit._replace(links=links)
+    def unvisited(self, urls: list[str]) -> list[str]:
+        """Those of the URLs that are ours to crawl, and whose turn hasn't come."""
+        graph, objection = self.graph, self.pages.web.objection
+        return [
+            url
+            for url in urls
+            if not (objection(url) or url in graph.skipped or crawler.identity(url) in graph.names)
+        ]
+
+    def first_page(self) -> str:
+        return next(iter(self.graph.pages))
+
+    def ask_again(self, url: str) -> Visit:
+        """On the open web some host is always down, so there a seed is the witness of an outage."""
+        return self.pages.web.fetch_page(self.first_page() if self.options.any_domain else url)
+
+    def links_between_pages(self) -> dict[str, list[str]]:
+        links: dict[str, list[str]] = {url: [] for url in self.graph.pages}
+        for source, target in self.graph.links():
+            if target in links:
+                links[source].append(target)
+        return links
+
+    def check(self, checks: Checks) -> None:
+        """Check what the pages link and embed. If URLs fail, the site must still be there."""
+        futures = []
+        for url in self.ledger.to_check():
+            if skip := checks.objection(url):
+                self.ledger.unchecked[url] = skip.reason
+            else:
+                futures.append(self.lanes.start(checks.check, url))
+        home = Visit([self.first_page()], [], [], None)
+        visits = chain([home], (future.result() for future in futures))
+        failed = 0
+        for visit in crawler.until_outage(visits, lambda _: self.ask_again(self.first_page())):
+            if visit is not home:
+                entry = checks.entries.pop(visit.hops[0])
+                self.ledger.enter_check(entry)
+                failed += bool(visit.skip) and entry.outcome.answered == len(visit.hops)
+                log.debug(
+                    "%s: %s", " -> ".join(visit.hops), visit.skip.reason if visit.skip else "ok"
+                )
+        if futures:
+            log.info(f"checked {len(futures)} more links: {failed} failed")
+
+    def manifest(self, links: dict[str, list[str]]) -> Manifest:
+        graph, stored = self.graph, self.ledger.pages
+        depths = depths_of(graph, links)
+        queued = dict.fromkeys(chain(graph.seeds, *graph.pages.values(), self.in_sitemaps or []))
+        in_sitemap = None
+        if self.in_sitemaps is not None:
+            names = {graph.names.get(crawler.identity(url)) for url in self.in_sitemaps}
+            in_sitemap = [page.url for url, page in stored.items() if url in names]
+        return Manifest(
+            date=now(),
+            stopped_at_max=len(stored) == self.options.max and bool(self.unvisited(list(queued))),
+            listed=len(stored),
+            depths={page.url: depths.get(url) for url, page in stored.items()},
+            in_sitemap=in_sitemap,
+            unchecked=self.ledger.unchecked_by_reason(),
+        )
 
 
-def read(visit: Visit) -> tuple[list[str], dict[str, bytes]]:
-    """A visit's links, and the records to store for it."""
-    links = [] if visit.skip else links_of(visit.replies[-1])
-    return links, records_of(visit._replace(links=links))
-
-
-def links_of(page: Reply) -> list[str]:
-    html, charset = decode(page.body or b"", page.headers.get("Content-Type", ""))
-    refresh = page.headers.get("Refresh", "")
-    return crawler.find_links(page.url, refresh, link_tags(tree_of(html)), charset)
+def report_changes(changes: dict[str, list[str]], since: str) -> None:
+    counts = ", ".join(f"{len(urls)} {kind}" for kind, urls in changes.items())
+    log.info(f"since {since}: {counts}")
+    for kind, urls in changes.items():
+        for url in urls[:NAMED_CHANGES]:
+            log.info(f"{kind}: {url}")
+        for url in urls[NAMED_CHANGES:]:
+            log.debug(f"{kind}: {url}")

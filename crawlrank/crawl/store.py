@@ -1,41 +1,105 @@
-"""A crawl folder's WARC files. They are the archive, and also all that resuming needs."""
+"""A crawl folder's WARC files. They are the archive, and also all that resuming needs.
+
+A run only appends, to files after those that the manifest lists. When it finishes, the records
+that count are copied to new files, the manifest is replaced, and only then do the old files go.
+"""
 
 import os
-import re
 import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
-
-from urllib3 import HTTPHeaderDict
+from typing import BinaryIO, NamedTuple
 
 import crawler
-from crawler import Reply, Skip, Visit
+from crawlrank.crawl.notes import Kind, Outcome, Packed, kind_of, outcome_in
 from crawlrank.errors import Failure
 from crawlrank.warc import writing
-from crawlrank.warc.records import GZIP_MAGIC, HEAD_END, Damage, Record, fields_of, open_records
+from crawlrank.warc.crawl_folder import (
+    ARCHIVE,
+    MANIFEST,
+    REPLACED,
+    VERSION,
+    Manifest,
+    parse_manifest,
+)
+from crawlrank.warc.records import GZIP_MAGIC, Damage, Record, fields_of, open_records
 
-VERSION = 1
-NOTE = "note"  # the key of a visit's last record
 FILE_SIZE = 10**9  # the size that the WARC standard recommends
 
 
-def key_of(url: str, status: int, is_page: bool) -> str:
-    """What must be stored only once: a page, whatever its spelling, or a URL's other reply."""
-    return crawler.identity(url) if is_page else f"{status} {url}"
+class Place(NamedTuple):
+    kind: Kind
+    url: str
+    path: Path
+    start: int
+    end: int
+
+    def read(self) -> bytes:
+        with self.path.open("rb", buffering=0) as file:
+            return os.pread(file.fileno(), self.end - self.start, self.start)
+
+    def record(self) -> Record:
+        record = next(open_records(BytesIO(self.read())).records(stop=1))
+        if isinstance(record, Damage):
+            raise Failure(f"{self.path} changed under the crawl; run the command again")
+        return record
+
+
+class Entry(NamedTuple):
+    """A stored visit."""
+
+    outcome: Outcome
+    records: list[Place]  # of its replies
+    note: Place
+
+    @property
+    def page(self) -> Place | None:
+        return next((place for place in self.records if place.kind is Kind.PAGE), None)
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.places: dict[str, tuple[Path, int]] = {}  # by key: the file and the offset in it
-        self.notes: dict[str, tuple[Path, int]] = {}  # of earlier runs' visits, by first hop
         self.lock = threading.Lock()
         self.file: BinaryIO | None = None
-        self.paths = sorted(folder.glob("crawl-" + "[0-9]" * 5 + ".warc.gz"))
+        self.bodies: list[Place] = []  # all that earlier runs stored
+        self.latest: dict[tuple[Kind, str], Place] = {}
+        # By kind and first hop: the visits of the last finished crawl, and those made since.
+        self.earlier: dict[tuple[Kind, str], Entry] = {}
+        self.current: dict[tuple[Kind, str], Entry] = {}
+        self.paths = sorted(filter(is_archive, folder.iterdir()), key=number_of)
+        stored = folder / MANIFEST
+        manifest = parse_manifest(stored.read_bytes(), str(stored)) if stored.exists() else None
+        self.manifest = manifest or self.manifest_of_format_1()
+        finished = [folder / name for name in self.manifest.files]
         for path in self.paths:
-            self.take_up(path)
+            if path in finished:
+                self.take_up(path, self.earlier)
+            elif finished and number_of(path) < number_of(finished[0]):
+                path.unlink()  # a run was killed as it cleared up
+            else:
+                self.take_up(path, self.current)
+        self.paths = sorted({*self.paths, *finished}, key=number_of)
+        self.earlier_pages = {
+            entry.page.url: entry for entry in self.earlier.values() if entry.page
+        }
 
-    def take_up(self, path: Path) -> None:
+    def manifest_of_format_1(self) -> Manifest:
+        """Such a crawl had finished if it left its two files, and no partial ones."""
+        pages, links = self.folder / "crawler.output", self.folder / "links.output"
+        is_cut = pages.with_suffix(".output.partial").exists()
+        if not self.paths or is_cut or not (pages.is_file() and links.is_file()):
+            return Manifest(now())
+        listed = set(pages.read_text().split())
+        written = datetime.fromtimestamp(pages.stat().st_mtime, UTC).isoformat(timespec="seconds")
+        has_more = not listed.issuperset(links.read_text().split())
+        return Manifest(written, [path.name for path in self.paths], has_more, listed=len(listed))
+
+    def take_up(self, path: Path, entries: dict[tuple[Kind, str], Entry]) -> None:
         """Learn what an earlier run stored, and cut off a record that it was killed in."""
         is_stub = path.stat().st_size < len(GZIP_MAGIC)
         with path.open("rb") as file:
@@ -44,103 +108,134 @@ class Store:
                 torn = isinstance(record, Damage) and (record.reason == "cut off" or is_stub)
                 if end == 0 and not torn:
                     check_version(path, record)
-                if isinstance(record, Record):
-                    self.remember(record, path, end)
-                if not torn:
-                    end = reader.offset or end
+                start, end = reader.member, end if torn else reader.offset or end
+                if isinstance(record, Record) and (kind := kind_of(record)):
+                    place = Place(kind, record.fields["warc-target-uri"], path, start, end)
+                    self.remember(place)
+                    if kind is Kind.PAGE:
+                        self.bodies.append(place)
+                    is_note = kind in (Kind.VISIT, Kind.CHECK)
+                    if is_note and (entry := self.entry(outcome_in(record), place)):
+                        entries[kind, place.url] = entry
         if end == 0:
             path.unlink()
         elif torn:
             os.truncate(path, end)
 
-    def remember(self, record: Record, path: Path, offset: int) -> None:
-        kind, url = record.fields["warc-type"], record.fields.get("warc-target-uri", "")
-        if kind == "response":
-            status = int(record.block.split(b" ", 2)[1])
-            self.places[key_of(url, status, "warc-truncated" not in record.fields)] = path, offset
-        elif kind == "metadata":
-            if b"outcome: " in record.block:
-                self.notes[url] = path, offset
-            else:
-                self.places[key_of(url, 0, False)] = path, offset
+    def remember(self, place: Place) -> None:
+        self.latest[place.kind, place.url] = place
+        if place.kind is Kind.PAGE:
+            self.latest.pop((Kind.REVISIT, place.url), None)
 
-    def visit(self, url: str) -> Visit | None:
-        """An earlier run's visit. If its note has no links, it comes with its page instead."""
-        note = read_record(self.notes.get(url))
-        if not note:
+    def entry(self, outcome: Outcome, note: Place) -> Entry | None:
+        """A note's records are the latest for its hops. None if one has been lost."""
+        keys = [(Kind.OTHER, hop) for hop in outcome.hops[: outcome.answered]]
+        if note.kind is Kind.VISIT and not outcome.skip:
+            keys[-1] = Kind.PAGE, outcome.hops[-1]
+            if (Kind.REVISIT, outcome.hops[-1]) in self.latest:
+                keys.append((Kind.REVISIT, outcome.hops[-1]))
+        if not all(key in self.latest for key in keys):
             return None
-        text, fields = note.block.decode(), fields_of(b"\n" + note.block)
-        hops = re.findall(r"(?m)^hop: (\S+)", text)
-        if fields["outcome"] != "page":
-            return Visit(hops, [], [], Skip(fields["outcome"]))
-        if "links" in fields:
-            return Visit(hops, [], fields["links"].split(), None)
-        page = read_record(self.places.get(key_of(hops[-1], 200, True)))
-        if not page:
-            return None
-        head, body = HEAD_END.split(page.block, 1)
-        return Visit(hops, [Reply(hops[-1], 200, HTTPHeaderDict(fields_of(head)), body)], [], None)
+        return Entry(outcome, [self.latest[key] for key in keys], note)
 
-    def keep(self, records: dict[str, bytes]) -> None:
-        """Store those of a visit's records that are new."""
+    def keep(self, outcome: Outcome, records: list[Packed]) -> Entry:
+        """Store a visit's records, of which the last is its note."""
         with self.lock:
-            for key, record in records.items():
-                if key == NOTE or key not in self.places:
-                    self.places[key] = self.write(record)
+            if not self.file:  # so that the files that follow are known to be unfinished
+                self.publish(self.manifest)
+            for kind, url, data in records:
+                place = Place(kind, url, *self.write(data))
+                self.remember(place)
+            assert self.file
+            self.file.flush()
+            entry = self.entry(outcome, place)
+        assert entry
+        return entry
 
-    def write(self, record: bytes) -> tuple[Path, int]:
+    def write(self, data: bytes) -> tuple[Path, int, int]:
         if not self.file or self.file.tell() > FILE_SIZE:
-            if self.file:
-                self.file.close()
-            number = int(self.paths[-1].name[6:11]) + 1 if self.paths else 0
-            self.paths.append(self.folder / f"crawl-{number:05}.warc.gz")
+            self.close_file()
+            number = number_of(self.paths[-1]) + 1 if self.paths else 0
+            self.paths.append(self.path(number))
             self.file = self.paths[-1].open("xb")
-            software = f"{crawler.ROBOT}/{crawler.VERSION}"
-            self.file.write(
-                writing.info_record([("software", software), ("crawl-format", VERSION)])
-            )
-        offset = self.file.tell()
-        self.file.write(record)
-        self.file.flush()
-        return self.paths[-1], offset
+            self.file.write(info_record())
+        start = self.file.tell()
+        self.file.write(data)
+        return self.paths[-1], start, start + len(data)
+
+    def finish(self, places: Iterable[Place], manifest: Manifest) -> None:
+        """Make these records, and no others, the folder's crawl."""
+        with self.lock:
+            self.close_file()
+            old = list(self.paths)
+            kept = set()
+            for place in places:
+                kept.add(place)
+                self.write(place.read())
+            self.close_file()
+            self.set_aside([place for place in self.bodies if place not in kept])
+            new = self.paths[len(old) :]
+            self.switch(manifest, old, new)
+            with suppress(OSError):  # without hard links, the files keep their higher numbers
+                from_zero = [self.path(number) for number in range(len(new))]
+                for path, link in zip(new, from_zero, strict=True):
+                    link.hardlink_to(path)
+                self.switch(manifest, new, from_zero)
+
+    def switch(self, manifest: Manifest, old: list[Path], new: list[Path]) -> None:
+        self.publish(replace(manifest, files=[path.name for path in new]))
+        for path in old:
+            path.unlink(missing_ok=True)
+
+    def path(self, number: int) -> Path:
+        return self.folder / f"crawl-{number:05}.warc.gz"
+
+    def set_aside(self, dropped: list[Place]) -> None:
+        """Keep the dropped copies until next time, in case the command was a mistake."""
+        if dropped:
+            path = self.folder / REPLACED
+            path.parent.mkdir(exist_ok=True)
+            with path.open("wb") as file:
+                file.write(info_record())
+                file.writelines(map(Place.read, dropped))
+
+    def publish(self, manifest: Manifest) -> None:
+        with crawler.replacing(self.folder / MANIFEST) as file:
+            file.write(manifest.encode())
+
+    def close_file(self) -> None:
+        if self.file:
+            self.file.flush()
+            if self.earlier:  # the copies will be all that there is of a finished crawl
+                os.fsync(self.file.fileno())
+            self.file.close()
+        self.file = None
 
     def close(self) -> None:
         self.lock.acquire()  # for good, since threads may still be visiting
-        if self.file:
-            self.file.close()
+        self.close_file()
 
 
-def records_of(visit: Visit) -> dict[str, bytes]:
-    """By key: a visit's replies, and last a note of its outcome if that is final."""
-    records = {
-        key_of(reply.url, reply.status, reply.body is not None): writing.response_record(reply)
-        for reply in visit.replies
-    }
-    skip, last = visit.skip, visit.hops[-1]
-    is_answered = len(visit.replies) == len(visit.hops)
-    if skip and skip.temporary and not is_answered:
-        error = writing.metadata_record(last, [("fetch-error", skip.reason)])
-        records[key_of(last, 0, False)] = error
-    elif is_answered and not (skip and skip.temporary):
-        fields = [("hop", hop) for hop in visit.hops]
-        fields += [("outcome", skip.reason if skip else "page"), ("links", " ".join(visit.links))]
-        records[NOTE] = writing.metadata_record(visit.hops[0], fields)
-    return records
+def is_archive(path: Path) -> bool:
+    return bool(ARCHIVE.fullmatch(path.name))
 
 
-def read_record(place: tuple[Path, int] | None) -> Record | None:
-    if not place:
-        return None
-    with place[0].open("rb") as file:
-        reader = open_records(file)
-        reader.go_to(place[1])
-        record = next(reader.records(stop=float("inf")))
-    return record if isinstance(record, Record) else None
+def number_of(path: Path) -> int:
+    return int(path.name.removeprefix("crawl-").removesuffix(".warc.gz"))
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def info_record() -> bytes:
+    software = f"{crawler.ROBOT}/{crawler.VERSION}"
+    return writing.info_record([("software", software), ("crawl-format", VERSION)])
 
 
 def check_version(path: Path, first: Record | Damage) -> None:
     version = isinstance(first, Record) and fields_of(first.block).get("crawl-format")
     if not version:
         raise Failure(f"{path} is not from `crawlrank crawl`; move it, or choose another DIR")
-    if version != str(VERSION):
+    if version not in ("1", str(VERSION)):
         raise Failure(f"{path} is in crawl format {version}; upgrade crawlrank to continue it")

@@ -1,4 +1,4 @@
-"""What a page tells search engines about itself: noindex, and its canonical URL."""
+"""What a page tells search engines about itself: noindex, nofollow, and its canonical URL."""
 
 import re
 
@@ -8,8 +8,8 @@ CANONICAL = re.compile(r"<([^<>]*)>[^<]*?\brel=\"?canonical\b", re.IGNORECASE)
 HOME = re.compile(r"/((index|default)\.\w+)?")
 
 
-def says_noindex(tags: list[crawler.Tag], headers: dict[str, str]) -> bool:
-    """By a meta tag or X-Robots-Tag, to all robots or to this one."""
+def says(directive: str, tags: list[crawler.Tag], headers: dict[str, str]) -> bool:
+    """`noindex` or `nofollow`, by a meta tag or X-Robots-Tag, to all robots or to this one."""
     ours = ("robots", crawler.ROBOT)
     metas = [attributes for name, attributes in tags if name == "meta"]
     lines = [m.get("content", "") for m in metas if m.get("name", "").strip().lower() in ours]
@@ -23,7 +23,7 @@ def says_noindex(tags: list[crawler.Tag], headers: dict[str, str]) -> bool:
                 continue
             if colon and " " not in name:
                 is_for_us, rule = name in (*ours, "*"), value
-            if is_for_us and not {"noindex", "none"}.isdisjoint(rule.split()):
+            if is_for_us and not {directive, "none"}.isdisjoint(rule.split()):
                 return True
     return False
 

@@ -17,7 +17,7 @@ BREAKS = "br hr img input table"  # with no text of their own, one gap is enough
 UNSEEN = "audio datalist iframe noembed noframes noscript rp rt script style title video"
 
 AS_WRITTEN = LexborDocumentOptions.WO_EVENTS.value  # no copying of a <select>'s choice
-LINK_TAGS = "a[href], area[href], frame[src], base[href], meta[http-equiv]"
+LINK_TAGS = "[href], [src], [srcset], [poster], [data], meta"
 # XHTML means these to be empty, and crawler.py agrees. In HTML they would swallow the page.
 EMPTY_RAW_TEXT = re.compile(r"<(?:script|style|title|textarea|iframe)\b[^<>]*/>")
 
@@ -40,7 +40,7 @@ def tree_of(html: str) -> LexborHTMLParser:
 
 
 def link_tags(tree: LexborHTMLParser) -> list[crawler.Tag]:
-    """What crawler.read_tags would give. An attribute without a value is empty there too."""
+    """The tags that link, embed or direct robots. An attribute without a value is empty."""
     tags: list[crawler.Tag] = [(node.tag or "", node.attributes) for node in tree.css(LINK_TAGS)]
     for _, attributes in tags:
         if None in attributes.values():

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 import crawler
-from crawlrank.text.directives import canonical_of, says_noindex
+from crawlrank.text.directives import canonical_of, says
 from crawlrank.text.fields import Field, closing, opening, unmarked, unwrapped
 from crawlrank.text.markup import BLOCKS, BREAKS, UNSEEN, tree_of
 from crawlrank.text.words import SEAM
@@ -94,7 +94,7 @@ def parse_page(
     base = crawler.base_of(finds.directives, url)
     anchors = anchors_of(finds, headers.get("refresh", ""), base, charset)
     hosts = outside_hosts([link for link, _ in anchors], url)
-    noindex = says_noindex(finds.directives, headers)
+    noindex = says("noindex", finds.directives, headers)
     canonical = canonical_of(finds.directives, headers, url, base)
     return Page(title, marked, anchors, language, hosts, noindex, canonical)
 

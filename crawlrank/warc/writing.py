@@ -12,6 +12,7 @@ from isal import isal_zlib
 import crawler
 
 FIELDS = "application/warc-fields"
+REVISIT = "http://netpreserve.org/warc/1.1/revisit"
 # These describe the body as it was sent. It is stored decoded, so they are set aside by name.
 OF_THE_WIRE = ("content-encoding", "transfer-encoding", "content-length")
 
@@ -31,7 +32,6 @@ def record(kind: str, content_type: str, block: bytes, more: Mapping[str, str]) 
         "WARC-Record-ID": f"<urn:uuid:{uuid.uuid4()}>",
         "WARC-Date": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}",
         **more,
-        "WARC-Block-Digest": digest(block),
         "Content-Type": content_type,
         "Content-Length": len(block),
     }
@@ -48,8 +48,27 @@ def metadata_record(url: str, fields: Iterable[tuple[str, object]]) -> bytes:
 
 
 def response_record(reply: crawler.Reply) -> bytes:
-    """A reply whose body wasn't downloaded is marked as truncated. Cookies are left out."""
+    """A reply whose body wasn't downloaded is marked as truncated."""
     body = reply.body or b""
+    fields = {"WARC-Payload-Digest": digest(body)}
+    if reply.body is None:
+        fields["WARC-Truncated"] = "unspecified"
+    return reply_record("response", reply, body, fields)
+
+
+def revisit_record(reply: crawler.Reply) -> bytes:
+    """For a 304, or for a body that is stored already."""
+    fields = {"WARC-Refers-To-Target-URI": reply.url}
+    if reply.body is None:
+        fields["WARC-Profile"] = f"{REVISIT}/server-not-modified"
+    else:
+        fields["WARC-Profile"] = f"{REVISIT}/identical-payload-digest"
+        fields["WARC-Payload-Digest"] = digest(reply.body)
+    return reply_record("revisit", reply, b"", fields)
+
+
+def reply_record(kind: str, reply: crawler.Reply, body: bytes, more: dict[str, str]) -> bytes:
+    """Cookies are left out, since an archive gets passed around."""
     headers = [
         (f"X-Crawler-{name}" if name.lower() in OF_THE_WIRE else name, value)
         for name, value in reply.headers.items()
@@ -57,10 +76,8 @@ def response_record(reply: crawler.Reply) -> bytes:
     ]
     head = f"HTTP/1.1 {reply.status} {http.client.responses.get(reply.status, '')}\r\n"
     head += lines([*headers, ("Content-Length", len(body))]) + "\r\n"
-    fields = {"WARC-Target-URI": reply.url, "WARC-Payload-Digest": digest(body)}
+    fields = {"WARC-Target-URI": reply.url} | more
     if reply.address:
         fields["WARC-IP-Address"] = reply.address
-    if reply.body is None:
-        fields["WARC-Truncated"] = "unspecified"
     block = head.encode("latin-1", "replace") + body
-    return record("response", "application/http; msgtype=response", block, fields)
+    return record(kind, "application/http; msgtype=response", block, fields)

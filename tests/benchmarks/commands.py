@@ -22,7 +22,7 @@ COMMANDS = [
     "crawler.py seeds.txt 5000",
     "pagerank.py crawler.output links.output 0.001",
     "crawl seeds.txt 5000 site",
-    "crawl seeds.txt 5000 site # resumed",
+    "crawl seeds.txt 5000 site # refreshed",
     "build site -o corpus",
     "search corpus QUERY",
     "search corpus QUERY --json",
@@ -32,7 +32,7 @@ COMMANDS = [
     "rank site -o out",
     "rank site --db sqlite:///out.db --replace",
     "country train PAGES --geoip MMDB -o model",
-    "country predict model WARC",
+    "country predict model SITE",
 ]
 
 
@@ -74,7 +74,7 @@ def column(site, query, pages):
         "MMDB": outside_data() / "geoip/dbip-country.mmdb",
         "QUERY": query,
         "PAGES": country.corpus_of(pages),
-        "WARC": "site/crawl-00000.warc.gz",
+        "SITE": "site",
     }
     with crawl.serving(site):
         return dict([*command_times(values), *api_times(WORK / "corpus", query)])

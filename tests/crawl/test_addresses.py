@@ -5,8 +5,8 @@ import pytest
 import crawler
 from crawlrank import cli
 from crawlrank.crawl import addresses
+from crawlrank.crawl.access import Access
 from crawlrank.crawl.addresses import Guard
-from crawlrank.crawl.job import web_for
 from tests.web import page, redirect, robots, serving
 
 PRIVATE = """
@@ -52,7 +52,7 @@ def inner(monkeypatch):
 
 
 def web_of(server, *options):
-    return web_for([server.url], cli.parse_arguments(["crawl", "seeds", "9", "dir", *options]))
+    return Access([server.url], cli.parse_arguments(["crawl", "seeds", "9", "dir", *options])).web
 
 
 def test_a_name_that_leads_to_loopback_is_never_connected_to(inner):

@@ -7,49 +7,14 @@ import sys
 from collections import Counter
 
 import pytest
-from warcio.archiveiterator import ArchiveIterator
 
 from crawlrank import Corpus
 from crawlrank.warc.writing import info_record
 from tests.corpus.support import build_from, pages
+from tests.crawl.support import FILES, finish, outputs, responses, start
 from tests.sample_site import sample_site
 from tests.scripts.crawling import CRAWLER, HOST, crawl, lines, on_host
 from tests.web import after, in_turn, page, redirect, reset, serving, status
-
-FILES = ["crawler.output", "links.output", "keyvalue", "transition", "pr0"]
-
-
-def start(folder, server, limit, *options, seed=HOST + "/", **env):
-    (folder / "seeds.txt").write_text(seed)
-    command = [sys.executable, "-m", "crawlrank", "crawl", "seeds.txt", str(limit), "dir", *options]
-    env = server.as_proxy(PYTHONPATH=str(CRAWLER.parent), **env)
-    return subprocess.Popen(command, cwd=folder, env=env, stderr=subprocess.PIPE, text=True)
-
-
-def finish(process, expected=0):
-    stderr = process.communicate(timeout=300)[1]
-    assert process.returncode == expected, stderr
-    assert "Traceback" not in stderr
-    return stderr
-
-
-def responses(folder):
-    """Each response's URL, status, address and body, as warcio reads and checks them."""
-    found, paths = [], sorted((folder / "dir").glob("*.warc.gz"))
-    subprocess.run([sys.executable, "-m", "warcio.cli", "check", *paths], check=True)
-    for path in paths:
-        with path.open("rb") as file:
-            for record in ArchiveIterator(file, check_digests="raise"):
-                if record.rec_type == "response":
-                    url, ip = map(record.rec_headers.get, ["WARC-Target-URI", "WARC-IP-Address"])
-                    code = int(record.http_headers.get_statuscode())
-                    found.append((url, code, ip, record.content_stream().read()))
-    return found
-
-
-def outputs(folder):
-    return [(folder / "dir" / name).read_bytes() for name in FILES]
-
 
 SITE = {
     "/": page("old", "new/", "gone", "data", "busy", "silent", "zipped", "away"),
@@ -70,10 +35,10 @@ def test_it_writes_crawler_pys_files_and_stores_each_reply(tmp_path):
     assert lines(tmp_path / "dir/crawler.output") == plain.pages == ["/", "/old", "/zipped"]
     assert lines(tmp_path / "dir/links.output") == plain.links
     assert lines(tmp_path / "dir/transition") == ["0\t1,2", "1\t0", "2\t"]
-    stored = sorted(row for row in responses(tmp_path) if row[0] != HOST + "/new/")
+    stored = sorted(responses(tmp_path))
     assert [f"{code} {url.removeprefix(HOST)}" for url, code, _, _ in stored] == [
-        *["200 /", "301 /away", "502 /busy", "200 /data", "404 /gone", "200 /new", "301 /old"],
-        "200 /zipped",
+        *["200 /", "301 /away", "502 /busy", "200 /data", "404 /gone", "200 /new"],
+        *["404 /new/", "301 /old", "200 /zipped"],
     ]
     assert stored[-1][3] == b"<p>squeezed"
     assert {ip for _, _, ip, _ in stored} == {None}, "a proxy's address is not the server's"
@@ -109,10 +74,10 @@ def whole(tmp_path_factory):
 
 def resume(folder, whole, most_requests):
     with serving(on_host(sample_site())) as server:
-        finish(start(folder, server, 200))
+        finish(start(folder, server, 200, "--pages-only"))
     assert outputs(folder) == whole
     assert len(server.requested) <= most_requests
-    pages = Counter(url for url, code, _, _ in responses(folder) if code == 200)
+    pages = Counter(url for url, _, _, body in responses(folder) if body)
     assert (len(pages), set(pages.values())) == (200, {1})
     assert not list(folder.glob("dir/*.partial"))
 
@@ -143,40 +108,55 @@ def test_it_resumes_after_an_outage(tmp_path, whole):
 @pytest.mark.parametrize("kept", [0, 0.00001, 0.001, 0.3, 0.7, 0.9999])
 def test_it_resumes_from_a_file_cut_anywhere(tmp_path, whole, kept):
     with serving(on_host(sample_site())) as server:
-        finish(start(tmp_path, server, 200))
+        finish(start(tmp_path, server, 200, "--pages-only"))
+    (tmp_path / "dir/crawler.output").unlink()
+    (tmp_path / "dir/crawl.json").unlink()
     (warc,) = tmp_path.glob("dir/*.warc.gz")
     warc.write_bytes(warc.read_bytes()[: int(kept * warc.stat().st_size)])
     resume(tmp_path, whole, 220 * (1 - kept) + 9)
 
 
-def test_a_larger_max_continues_and_a_finished_crawl_asks_nothing(tmp_path, whole):
+def test_a_larger_max_continues(tmp_path, whole):
     with serving(on_host(sample_site())) as server:
         finish(start(tmp_path, server, 150))
     resume(tmp_path, whole, 60)
-    resume(tmp_path, whole, 0)
 
 
-def test_resuming_follows_todays_options(tmp_path):
-    site = {"/": page("a", "b"), "/a": page(), "/b": page()}
+def test_continuing_follows_todays_options(tmp_path):
+    site = {"/": page("a", "b", "c"), "/a": page(), "/b": page(), "/c": page()}
     with serving(on_host(site)) as server:
-        finish(start(tmp_path, server, 9, "--exclude", "/a"))
+        finish(start(tmp_path, server, 2, "--exclude", "/a", "--pages-only"))
         finish(start(tmp_path, server, 9, "--exclude", "/b"))
-    assert lines(tmp_path / "dir/crawler.output") == ["/", "/a"]
-    assert len(server.requested) == 3
+    assert lines(tmp_path / "dir/crawler.output") == ["/", "/a", "/c"]
+    assert len(server.requested) == 4
+
+
+def test_continuing_parses_no_stored_page(tmp_path):
+    """Their links come from the notes, as a page that is rewritten in the archive shows."""
+    site = {"/": page("aaa"), "/aaa": page()}
+    with serving(on_host(site)) as server:
+        finish(start(tmp_path, server, 1))
+        (warc,) = tmp_path.glob("dir/*.warc.gz")
+        plain = gzip.decompress(warc.read_bytes()).replace(b'href="aaa"', b'href="bbb"')
+        members = [gzip.compress(b"WARC/1.1" + rest) for rest in plain.split(b"WARC/1.1")[1:]]
+        warc.write_bytes(b"".join(members))
+        finish(start(tmp_path, server, 2))
+    assert lines(tmp_path / "dir/crawler.output") == ["/", "/aaa"]
+    assert server.requested.count(HOST + "/") == 1
 
 
 def test_a_redirect_that_depends_on_its_chain_is_not_reused(tmp_path):
     site = {name: in_turn(redirect("/login"), page()) for name in ("/a", "/b")}
     site |= {"/": page("a", "b"), "/login": in_turn(redirect("/a"), redirect("/b"))}
     with serving(on_host(site)) as server:
-        finish(start(tmp_path, server, 2))
+        finish(start(tmp_path, server, 2, "--pages-only"))
         finish(start(tmp_path, server, 3))
     assert lines(tmp_path / "dir/crawler.output") == ["/", "/a", "/b"]
 
 
 @pytest.mark.parametrize("is_newer", [True, False])
 def test_files_of_another_format_are_refused_and_kept(tmp_path, is_newer):
-    fields = [("software", "any"), ("crawl-format" if is_newer else "other", 2)]
+    fields = [("software", "any"), ("crawl-format" if is_newer else "other", 3)]
     (tmp_path / "dir").mkdir()
     (tmp_path / "dir/crawl-00000.warc.gz").write_bytes(content := info_record(fields))
     with serving({}) as server:
@@ -217,4 +197,4 @@ def test_a_whole_site_gets_pagerank_pys_ranks(tmp_path):
 def test_cookies_are_not_stored(tmp_path):
     with serving(on_host({"/": status(200, Set_Cookie="session=secret")})) as server:
         finish(start(tmp_path, server, 9))
-    assert b"secret" not in gzip.decompress((tmp_path / "dir/crawl-00000.warc.gz").read_bytes())
+    assert b"secret" not in gzip.decompress(next(tmp_path.glob("dir/*.gz")).read_bytes())

@@ -16,7 +16,7 @@ def the_package(monkeypatch):
     def program(folder, seeds, limit):
         for earlier in folder.glob("crawl[-.]*"):
             earlier.unlink()
-        return [sys.executable, "-m", "crawlrank", "crawl", seeds, limit, "."]
+        return [sys.executable, "-m", "crawlrank", "crawl", seeds, limit, ".", "--pages-only"]
 
     monkeypatch.setattr(crawling, "program", program)
     monkeypatch.setenv("PYTHONPATH", str(crawling.CRAWLER.parent))

@@ -266,6 +266,19 @@ def test_a_host_that_keeps_refusing_is_given_up(monkeypatch, caplog):
     assert "HTTP 429; waiting 1 s" in caplog.text
 
 
+def test_a_host_whose_last_page_answers_is_not_given_up(monkeypatch):
+    monkeypatch.setattr(crawler, "MAX_WAIT", 0)
+    monkeypatch.setattr(crawler, "RETRY_PAUSES", (0, 0))
+
+    def request(url, *_):
+        return crawler.Reply(url, 503 if "shop" in url else 200, HTTPHeaderDict(), b"<p>")
+
+    options = Namespace(delay=None, ignore_robots=True, user_agent="test")
+    web = crawler.Web(options, lambda _: None, request)
+    skips = [web.fetch_page(HOST + path).skip for path in ("/", "/shop/1", "/shop/2", "/about")]
+    assert [skip and skip.reason for skip in skips] == [None, "HTTP 503", "HTTP 503", None]
+
+
 def test_many_failing_links_on_a_healthy_site_are_no_outage(tmp_path):
     site = {f"/{n}": status(502) for n in range(25)} | {"/ok": page()}
     run = crawl(tmp_path, site | {"/": page(*site)}, "-q", "--workers", 32)

@@ -1,0 +1,34 @@
+"""What a page loads, as against what it links to: images, scripts, styles, media and frames."""
+
+import re
+
+import crawler
+
+SOURCES = {
+    "audio": ["src"],
+    "embed": ["src"],
+    "iframe": ["src"],
+    "img": ["src", "srcset"],
+    "input": ["src"],
+    "link": ["href"],
+    "object": ["data"],
+    "script": ["src"],
+    "source": ["src", "srcset"],
+    "track": ["src"],
+    "video": ["src", "poster"],
+}
+NOTHING_TO_GET = frozenset(["dns-prefetch", "pingback", "preconnect"])  # as a <link>'s rel
+CANDIDATE = re.compile(r"([^\s,]\S*?)(?:,+(?!\S)|\s[^,]*|$)")  # in a srcset: a URL, and its size
+
+
+def embedded(name: str, attributes: dict[str, str], base: str, charset: str) -> list[str]:
+    """The URLs that one tag loads."""
+    if name == "link" and not NOTHING_TO_GET.isdisjoint(attributes.get("rel", "").lower().split()):
+        return []
+    hrefs: list[str] = []
+    for source in SOURCES.get(name, ()):
+        value = attributes.get(source, "").strip()
+        if value:
+            hrefs += CANDIDATE.findall(value) if source == "srcset" else [value]
+    urls = (crawler.link_to(href, base, charset) for href in hrefs)
+    return [url for url in urls if url]

@@ -1,0 +1,154 @@
+"""The same command on a finished crawl asks the site again."""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.crawl.support import bodies, listed, manifest, outputs, records, run, statuses
+from tests.scripts.crawling import CRAWLER, HOST, on_host
+from tests.web import page, redirect, reset, robots, serving, status
+
+
+def validated(html, header="ETag"):
+    """A page that gives 304 to one who has it."""
+    value = hashlib.md5(html.encode()).hexdigest()
+    condition = {"ETag": "If-None-Match", "Last_Modified": "If-Modified-Since"}[header]
+
+    def reply(handler):
+        is_same = handler.headers[condition] == value
+        handler.server.sent = getattr(handler.server, "sent", 0) + (not is_same)
+        (status(304) if is_same else status(200, html, **{header: value}))(handler)
+
+    return reply
+
+
+BEFORE = {
+    "/": validated("<a href=a></a><a href=b></a><a href=c></a><a href=old></a><img src=i.png>"),
+    "/a": validated("<p>one"),
+    "/b": validated("<p>two <a href=d>", "Last_Modified"),
+    "/c": page(text="no validators"),
+    "/d": validated("<p>doomed"),
+    "/old": redirect("/moved"),
+    "/moved": validated("<p>moved"),
+}
+AFTER = BEFORE | {"/a": validated("<p>edited <a href=new>"), "/new": page(text="new"), "/d": None}
+
+
+def state(folder):
+    found = manifest(folder)
+    del found["date"], found["files"]
+    return outputs(folder), bodies(folder), statuses(folder), found
+
+
+@pytest.fixture(scope="module")
+def crawled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("before")
+    run(folder, BEFORE)
+    return folder
+
+
+@pytest.fixture
+def folder(crawled, tmp_path):
+    return shutil.copytree(crawled, tmp_path / "copy")
+
+
+@pytest.fixture(scope="module")
+def fresh(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("after")
+    run(folder, AFTER)
+    return state(folder)
+
+
+def test_a_refresh_equals_a_fresh_crawl_and_says_what_changed(folder, fresh):
+    server = run(folder, AFTER)
+    assert state(folder) == fresh
+    assert server.sent == 1
+    assert len(list(records(folder, "revisit"))) == 4
+    assert server.stderr.endswith(
+        f"1 new, 1 changed, 1 gone\nnew: {HOST}/new\nchanged: {HOST}/a\ngone: {HOST}/d\n"
+    )
+
+
+def test_the_folder_does_not_grow_and_keeps_the_copies_last_dropped(folder):
+    sizes = []
+    for site in AFTER, BEFORE, AFTER, AFTER:
+        run(folder, site)
+        sizes.append(sum(file.stat().st_size for file in folder.rglob("*.gz")))
+    assert max(sizes) < 1.1 * sizes[0]
+    shutil.move(folder / "dir/replaced", folder / "other/dir")
+    assert bodies(folder / "other") == {"/a": b"<p>one", "/d": b"<p>doomed"}
+
+
+@pytest.mark.parametrize("failure", [reset, status(500)])
+def test_a_temporary_failure_keeps_the_earlier_copy(folder, crawled, failure):
+    server = run(folder, BEFORE | {"/b": failure, "/moved": failure})
+    assert state(folder)[:3] == state(crawled)[:3]
+    assert "unchecked 2: an earlier copy stands in" in server.stderr
+    assert "0 new, 0 changed, 0 gone" in server.stderr
+    assert run(folder, BEFORE).stderr.count("unchecked") == 0
+
+
+@pytest.mark.parametrize("site", [lambda _: reset, {}])
+def test_a_site_that_is_down_or_emptied_costs_nothing(folder, crawled, site):
+    run(folder, site, expected=1)
+    assert (outputs(folder), manifest(folder)) == (outputs(crawled), manifest(crawled))
+    assert bodies(folder) == bodies(crawled)
+
+
+def test_the_folder_holds_only_the_latest_commands_pages(folder):
+    run(folder, BEFORE, "--exclude", "/b")
+    assert set(bodies(folder)) == {"/", "/a", "/c", "/moved"}
+    banning = BEFORE | {"/robots.txt": robots("User-agent: *\nDisallow: /a")}
+    run(folder, banning, "--ignore-robots", limit=3)
+    run(folder, banning)
+    assert "/a" not in listed(folder) + list(bodies(folder))
+
+
+KILLED_AT = """if True:
+    import os, sys
+    from crawlrank import cli
+    left = int(sys.argv.pop(1))
+
+    def count(event, arguments):
+        global left
+        is_write = event == "open" and "dir/" in str(arguments[0]) and arguments[2] & os.O_CREAT
+        if is_write or event in ("os.rename", "os.remove"):
+            left -= 1
+            if left < 0:
+                os.kill(os.getpid(), 9)
+
+    sys.addaudithook(count)
+    sys.exit(cli.main())
+"""
+
+
+def test_a_kill_at_any_step_of_a_refresh_loses_nothing(crawled, fresh, tmp_path):
+    """Each run is killed a step later than the last, and then the folder is refreshed."""
+    for steps in range(99):
+        folder = shutil.copytree(crawled, tmp_path / str(steps))
+        with serving(on_host(AFTER)) as server:
+            command = [
+                sys.executable,
+                "-c",
+                KILLED_AT,
+                str(steps),
+                "crawl",
+                HOST + "/",
+                "99",
+                "dir",
+            ]
+            env = server.as_proxy(PYTHONPATH=str(CRAWLER.parent))
+            if subprocess.run([*command, "-q"], cwd=folder, env=env).returncode == 0:
+                break
+        whole = shutil.copytree(folder, tmp_path / f"{steps}.whole")
+        for file in whole.glob("dir/*.gz"):
+            if file.name not in manifest(whole)["files"]:
+                file.unlink()
+        assert bodies(whole) in (bodies(crawled), fresh[1])
+        if steps % 3 == 0:
+            run(folder, AFTER)
+            assert state(folder) == fresh
+    assert 10 < steps < 98
