@@ -42,7 +42,7 @@ def explain(page: Hit, query: str) -> Explanation:
     factor = weights.rank_factors(np.array(page.rank), len(page.corpus)).item()
     shares, from_rank = [], 0.0
     for term in search.terms:
-        if points := term.weight * term.impacts.on(pages).item():
+        if points := term.weight * term.impacts.on_page(page.number):
             needles = dict.fromkeys(forms_of(search, term, page), term.text)
             counts = Counter[Field]()
             for (field, times), text in passages.items():

@@ -1,99 +1,113 @@
 """A term's pages in all the shards, with its impact on each."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 import numpy as np
 
 from crawlrank.corpus.index import Dictionary, prefix_of
 from crawlrank.files.arrays import Array
 
-SHORT = 8192  # up to so many postings, joining the shards' lists beats asking each
+HANDFUL = 10  # so many pages are looked up one by one sooner than numpy is called
+SHORT = 2048  # up to so many postings a shard, joining the lists beats asking each
 SAMPLE = 512
 
 Shelf = Sequence[tuple[int, Dictionary]]  # each shard's first page, and one of its dictionaries
-Part = tuple[int, Array, Array]  # a first page, rising rows from there, and their impacts
+Part = tuple[int, int, Dictionary, int, int]  # a shard's range of pages, and one of its postings
 
 
 class Impacts:
     """A stem has several keys, which end in their languages. On each page the best one counts."""
 
+    __slots__ = ("holders", "is_one_list", "joined", "parts", "size")
+
     def __init__(self, shelf: Shelf, keys: Iterable[str]) -> None:
-        self.lists: list[list[Part]] = []  # for each key that some page has
-        self.size = 0  # of all their lists
+        self.parts: list[Part] = []
+        self.joined: tuple[Array, Array] | None = None
+        self.size = lists = 0
         sizes: dict[bytes, int] = {}  # one language's keys have mostly the same pages
         for key in map(str.encode, keys):
-            prefix, parts, size = prefix_of(key), [], 0
+            prefix, size = prefix_of(key), 0
             for first, dictionary in shelf:
                 if (place := dictionary.place(key, prefix)) >= 0:
-                    start, end = dictionary.offsets[place : place + 2]
-                    if start < end:
-                        rows, impacts = dictionary.postings, dictionary.impacts
-                        parts.append((first, rows[start:end], impacts[start:end]))
-                        size += end - start
-            if parts:
-                self.lists.append(parts)
-                self.size += size
+                    start, stop = dictionary.offsets[place], dictionary.offsets[place + 1]
+                    if start < stop:
+                        end = first + dictionary.row_count
+                        self.parts.append((first, end, dictionary, start, stop))
+                        size += stop - start
+            if size:
+                self.size, lists = self.size + size, lists + 1
                 sizes[key[-2:]] = max(size, sizes.get(key[-2:], 0))
         self.holders = sum(sizes.values())  # about how many pages have the term
+        self.is_one_list = lists == 1
 
-    @cached_property
-    def parts(self) -> list[Part]:
-        if self.size > SHORT:
-            return [part for parts in self.lists for part in parts]
-        return list(map(joined, self.lists))
-
-    @cached_property
-    def greatest(self) -> int:
-        return max(int(impacts.max()) for _, _, impacts in self.parts)
+    def whole(self) -> tuple[Array, Array]:
+        """All the postings as page numbers, and their impacts."""
+        if self.joined is None:
+            pages, impacts = [], []
+            for first, _, dictionary, start, stop in self.parts:
+                rows = dictionary.postings[start:stop]
+                pages.append(rows + first if first else rows)
+                impacts.append(dictionary.impacts[start:stop])
+            self.joined = end_to_end(pages), end_to_end(impacts)
+        return self.joined
 
     def pages(self, least: int = 0) -> Array:
         """The rising numbers of the pages on which the term has at least that impact."""
-        found = [
-            (rows.compress(impacts >= least) if least else rows) + first
-            for first, rows, impacts in self.parts
-        ]
-        if len(self.lists) > 1:
-            return merged(found)
-        return found[0] if len(found) == 1 else np.concatenate(found)
+        if least:
+            pages = end_to_end(
+                [
+                    found.postings[start:stop][(found.impacts[start:stop] >= least).nonzero()]
+                    + first
+                    for first, _, found, start, stop in self.parts
+                ]
+            )
+        else:
+            pages = self.whole()[0]
+        return pages if self.is_one_list else distinct(pages)
 
     def on(self, pages: Array) -> Array:
         """The impact on each of some rising pages; 0 on those that lack the term."""
-        if len(self.parts) == 1:
-            return impacts_on(self.parts[0], pages)
+        if self.joined and pages is self.joined[0]:
+            return self.joined[1]
+        if len(pages) <= HANDFUL:
+            return np.frombuffer(bytes(map(self.on_page, pages.tolist())), np.uint8)
+        if self.is_one_list and self.size <= SHORT * len(self.parts):
+            return looked_up(pages, *self.whole())
         found = np.zeros(len(pages), np.uint8)
-        bounds = [bound for first, rows, _ in self.parts for bound in (first, first + rows[-1] + 1)]
-        places = pages.searchsorted(np.array(bounds, np.int32)).reshape(-1, 2).tolist()
-        for part, (start, end) in zip(self.parts, places, strict=True):
-            if start < end:
-                ours = found[start:end]
-                np.maximum(ours, impacts_on(part, pages[start:end]), out=ours)
+        bounds = pages.searchsorted(np.array([part[:2] for part in self.parts], np.int32)).tolist()
+        for (first, _, there, start, stop), (low, high) in zip(self.parts, bounds, strict=True):
+            if low < high:
+                rows, ours = pages[low:high] - first, found[low:high]
+                impacts = looked_up(rows, there.postings[start:stop], there.impacts[start:stop])
+                np.maximum(ours, impacts, out=ours)
         return found
 
-    def impact_of_best(self, count: int) -> int:
-        """An impact that about so many pages reach, judging by a sample."""
+    def on_page(self, page: int) -> int:
+        impact = 0
+        for first, end, dictionary, start, stop in self.parts:
+            if first <= page < end:
+                rows = dictionary.rows
+                place = bisect_left(rows, page - first, start, stop - 1)
+                if rows[place] == page - first:
+                    impact = max(impact, dictionary.impacts.item(place))
+        return impact
+
+    def greatest(self) -> int:
+        return max(int(found.impacts[start:stop].max()) for _, _, found, start, stop in self.parts)
+
+    def reached_by(self, count: int) -> int:
+        """An impact that about so many pages reach, judging by a sample; 0 for all pages."""
         if count >= self.size:
             return 0
         step = max(min(self.size // SAMPLE, count // 8), 1)
-        sample = np.concatenate([impacts[::step] for _, _, impacts in self.parts])
-        reaching = np.bincount(sample)[::-1].cumsum()
-        return max(len(reaching) - 1 - int(reaching.searchsorted(count // step)), 0)
+        sample = [found.impacts[start:stop:step] for _, _, found, start, stop in self.parts]
+        return int(np.sort(end_to_end(sample), kind="stable")[-max(count // step, 1)])
 
 
-def joined(parts: list[Part]) -> Part:
-    if len(parts) == 1:
-        return parts[0]
-    firsts, rows, impacts = zip(*parts, strict=True)
-    pages = np.concatenate(rows)
-    pages += np.array(firsts, np.int32).repeat(list(map(len, rows)))
-    return 0, pages, np.concatenate(impacts)
-
-
-def impacts_on(part: Part, pages: Array) -> Array:
-    first, rows, impacts = part
-    wanted = pages - first if first else pages
-    if len(wanted) > SHORT and 8 * len(wanted) > (span := max(wanted[-1], rows[-1]) + 1):
-        by_row = np.zeros(span, np.uint8)  # for most of a shard, a table beats searching
+def looked_up(wanted: Array, rows: Array, impacts: Array) -> Array:
+    if len(wanted) > SHORT and 12 * len(wanted) > len(rows):  # then a table beats searching
+        by_row = np.zeros(max(wanted[-1], rows[-1]) + 1, np.uint8)
         by_row[rows] = impacts
         return by_row.take(wanted)
     places = rows.searchsorted(wanted)
@@ -101,9 +115,17 @@ def impacts_on(part: Part, pages: Array) -> Array:
     return found
 
 
+def end_to_end(arrays: list[Array]) -> Array:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
 def merged(lists: list[Array]) -> Array:
-    """The distinct numbers of some lists, rising."""
-    if len(lists) == 1:
-        return lists[0]
-    numbers = np.sort(np.concatenate(lists))
-    return numbers[np.diff(numbers, prepend=-1) > 0]
+    """The distinct numbers of some rising lists, rising."""
+    return lists[0] if len(lists) == 1 else distinct(np.concatenate(lists))
+
+
+def distinct(numbers: Array) -> Array:
+    numbers = np.sort(numbers)
+    is_new = np.ones(len(numbers), bool)
+    np.not_equal(numbers[1:], numbers[:-1], out=is_new[1:])
+    return numbers[is_new]

@@ -23,6 +23,7 @@ class Dictionary:
         # For single items, a memoryview (`.data`) is several times as fast as an array.
         self.terms, self.prefixes = file.strings(f"{name}terms"), file[f"{name}prefixes"].data
         self.postings, self.offsets = file[f"{name}postings"], file[f"{name}postings.offsets"].data
+        self.rows, self.row_count = self.postings.data, len(file["ranks"])
 
     @cached_property
     def impacts(self) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
     from crawlrank.corpus.reading import Corpus
 
 FEW = 1000  # so many pages are scored sooner than any can be ruled out
-FIRST_TRY = 200  # of more, so many of the likeliest are scored first
-GROWTH = 16
+FIRST_TRY = 60  # of more, so many of the likeliest are scored first
+GROWTH = 8
 MOST_COUNTED = 20_000
 MANY_FORMS = 32
 REBUILD = "best match needs a rebuild: run `crawlrank build` again"
@@ -62,7 +63,7 @@ class BestMatch:
 
         # A page with `C++` comes before any with just `C`. A hyphen is too often a matter of taste.
         self.decisive = [t for t in self.terms if t.kind == "identifier" and "-" not in t.text]
-        self.bonus = sum(term.weight for term in self.terms) * weights.FULL
+        self.bonus = sum(t.weight for t in self.terms) * weights.FULL if self.decisive else 0
 
     def best(self, count: int) -> Scored:
         """The `count` best pages. Of two with one score, that of higher rank comes first."""
@@ -77,47 +78,56 @@ class BestMatch:
     def count(self) -> int | None:
         """After `best`: how many pages match; None if it would take long to tell."""
         if self.total is None:
-            [need, *others], [lead, *_] = self.needs, self.needs[0].leads()
-            is_plain = is_simple(need) and len(lead.impacts.lists) == 1
+            [need, *others], [lead, *_] = self.needs, self.needs[0].leads
+            is_plain = need.stem and lead.impacts.is_one_list
             if is_plain and not (others or self.plan.query.excluded or self.corpus.manifest.copies):
                 self.total = need.size
             elif need.size <= (exact.MOST_READ if self.plan.query.has_phrases else MOST_COUNTED):
-                self.total = len(self.scored(pages_of(need.leads())).pages)
+                self.total = len(self.scored(pages_of(need.leads)).pages)
         return self.total
 
     def meeting_all(self, count: int) -> Scored:
-        """Score the pages on which the rarest need has most impact, until no other can do better.
-
-        A page that hasn't been scored has less than `least` impact from that need's terms. From
-        each other term it has at most that term's greatest, and nothing from one so rare that all
-        its pages are scored from the start.
-        """
-        leads, tried = self.needs[0].leads(), max(FIRST_TRY, 4 * count)
-        if self.needs[0].size > max(FEW, tried):
-            others = [term for term in self.terms if term not in leads]
-            rare = [term.impacts.pages() for term in others if term.impacts.size <= FIRST_TRY]
-            rest = sum(self.most_from(term) for term in others if term.impacts.size > FIRST_TRY)
-            weight, enough = sum(term.weight for term in leads), 0
-            while least := max(enough, *(term.impacts.impact_of_best(tried) for term in leads)):
-                found = self.scored(merged([*rare, *(t.impacts.pages(least) for t in leads)]))
-                if len(found.pages) >= count:
-                    enough = int((found.score_of(count) - rest) / weight - 1e-6)
-                    if enough >= least:
-                        return found
+        """The pages that meet every need; of very many, some among which are the best."""
+        rarest, *others = self.needs
+        if rarest.size > FEW:
+            chance = math.prod(min(need.size / len(self.corpus), 1) for need in others)
+            tried = max(FIRST_TRY, 4 * count) / max(chance, 1e-9)
+            while rarest.size > GROWTH * tried / 2:
+                pages, bound = self.likeliest(int(tried))
+                found = self.scored(pages)
+                if len(found.pages) >= count and found.score_of(count) > bound * (1 + 1e-9):
+                    return found
                 tried *= GROWTH
-        found = self.scored(pages_of(leads))
+        found = self.scored(pages_of(rarest.leads))
         self.total = len(found.pages)
         return found
 
-    def most_from(self, term: Term) -> float:
-        return term.weight * term.impacts.greatest + self.bonus * (term in self.decisive)
+    def likeliest(self, count: int) -> tuple[Array, float]:
+        """The pages on which each of the rarer terms has most impact, and the most that any other
+        page can score: Fagin's threshold algorithm.
+        """
+        lists, bound = [], 0.0
+        most: dict[str, int] = {}  # by a stem's word: its impact on any other page
+        for term in sorted(self.terms, key=lambda term: term.kind != "stem"):
+            if term.kind == "word" and term.text in most:  # no form counts for more than its stem
+                impact = most[term.text]
+            elif term.impacts.size <= 2 * self.needs[0].size:
+                least = term.impacts.reached_by(count)
+                lists.append(term.impacts.pages(least))
+                impact = max(least - 1, 0)
+            else:
+                impact = term.impacts.greatest()
+            if term.kind == "stem":
+                most[term.text] = impact
+            bound += term.weight * impact + self.bonus * (impact > 0 and term in self.decisive)
+        return merged(lists), bound
 
     def meeting_most(self) -> Scored:
         strict = [need for need in self.needs if need.is_strict]
         met = np.zeros(len(self.corpus), np.int16)
         for need in self.needs:
-            pages = pages_of(need.leads())
-            met[pages if is_simple(need) else pages[self.meets(need, pages)]] += 1
+            pages = pages_of(need.leads)
+            met[pages if need.stem else pages[self.meets(need, pages)]] += 1
         pages = self.allowed(np.flatnonzero(met).astype(np.int32), strict)
         if len(pages):
             self.least_met = int(met[pages].max())
@@ -130,20 +140,21 @@ class BestMatch:
 
     def scored(self, pages: Array) -> Scored:
         """Those of some rising pages that match, with their scores."""
-        found, counted = Scored(pages, np.zeros(len(pages))), []
-        for need in filter(is_simple, self.needs):  # one look serves the need and the score
-            if (term := need.options[0].stems[0]) not in counted:
-                impacts = term.impacts.on(found.pages)
-                found = Scored(found.pages, found.scores + term.weight * impacts)
-                if np.count_nonzero(impacts) < len(impacts):
-                    found = found.take(impacts.nonzero()[0])
-                counted.append(term)
-        others = [need for need in self.needs if not is_simple(need)]
+        scores, counted, others = np.zeros(len(pages)), [], []
+        for need in self.needs:
+            if not need.stem:
+                others.append(need)
+            elif need.stem not in counted:  # one look serves the need and the score
+                impacts = need.stem.impacts.on(pages)
+                scores += need.stem.weight * impacts
+                if len(kept := impacts.nonzero()[0]) < len(pages):
+                    pages, scores = pages[kept], scores[kept]
+                counted.append(need.stem)
+        found = Scored(pages, scores)
         if others or self.plan.query.excluded:
-            found = found.take(among(found.pages, self.allowed(found.pages, others)))
-        return self.without_copies(
-            self.with_scores(found, [t for t in self.terms if t not in counted])
-        )
+            found = found.take(among(pages, self.allowed(pages, others)))
+        rest = [term for term in self.terms if term not in counted]
+        return self.without_copies(self.with_scores(found, rest))
 
     def with_scores(self, found: Scored, terms: list[Term]) -> Scored:
         pages, scores = found
@@ -217,12 +228,6 @@ class BestMatch:
                     start, _, end = index.file["sequence.offsets"][2 * row : 2 * row + 3]
                     numbers = numbers[np.isin(numbers, index.file["sequence"][start:end])]
                 yield from index.words.terms.take(numbers.tolist())
-
-
-def is_simple(need: Need) -> bool:
-    """Whether one stem meets it, and nothing else does."""
-    options = need.options
-    return len(options) == 1 and len(options[0].stems) == 1 and not options[0].phrase
 
 
 def pages_of(terms: list[Term]) -> Array:

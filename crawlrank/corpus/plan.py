@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from crawlrank.corpus import spelling, weights
 from crawlrank.corpus.impacts import Impacts
 from crawlrank.corpus.query import Choice, Phrase, Query, described, terms_of
-from crawlrank.text.stems import sought_parts, stems_of
+from crawlrank.text.stems import keys_of, sought_parts
 from crawlrank.text.words import identifiers, is_unspaced, sequence, words
 
 if TYPE_CHECKING:
     from crawlrank.corpus.reading import Corpus
 
+DICTIONARIES = {"stem": "stems", "word": "words", "identifier": "words", "name": "names"}
 MOST_RESPELLED = 4  # words of one query; each takes a pass over the dictionary
 
 
@@ -35,20 +36,23 @@ class Need(NamedTuple):
     text: str
     options: list[Option]
     is_strict: bool  # else it may go unmet, if no page meets all needs
+    leads: list[Term]  # a page that meets it has one of these
+    size: int  # the most pages that can
+    stem: Term | None  # if that alone meets it, and nothing else does
 
-    @property
-    def size(self) -> int:
-        """The most pages that can meet it."""
-        return sum(term.impacts.size for term in self.leads())
 
-    def leads(self) -> list[Term]:
-        """Terms of which a page must have one."""
-        return [min(option.stems, key=lambda term: term.impacts.size) for option in self.options]
+def need_of(text: str, options: list[Option], is_strict: bool = False) -> Need:
+    leads = [min(option.stems, key=lambda term: term.impacts.size) for option in options]
+    return Need(text, options, is_strict, leads, sum(term.impacts.size for term in leads), None)
+
+
+def need_for(stem: Term) -> Need:
+    return Need(stem.text, [Option([stem], None)], False, [stem], stem.impacts.size, stem)
 
 
 class Plan:
     def __init__(self, corpus: Corpus, query: Query) -> None:
-        self.corpus, self.query = corpus, query
+        self.corpus, self.query, self.pages = corpus, query, len(corpus)
         self.terms: dict[tuple[str, str], Term] = {}
         self.needs: list[Need] = []
         self.stems: dict[str, list[str]] = {}  # the keys of each word's stems
@@ -63,7 +67,9 @@ class Plan:
             self.need_choice(choice)
         for word in query.ignored:
             self.add_word(word, weights.STOP_WORD)
-        typed = [self.replaced.get(word, [word])[0] for word in words(query.text)]
+        typed = words(query.text)
+        if self.replaced:
+            typed = [self.replaced.get(word, [word])[0] for word in typed]
         self.add("name", " ".join(sequence(typed)), weights.NAME)
         for name in identifiers(query.text):
             self.add("identifier", name, weights.IDENTIFIER)
@@ -79,13 +85,13 @@ class Plan:
             if others := self.stand_ins(word):
                 self.replaced[word] = list(others)
                 options = [Option(self.add_word(*other), None) for other in others.items()]
-                self.needs.append(Need(word, options, False))
+                self.needs.append(need_of(word, options))
             else:
                 self.missing.append(word)
             return
         for stem in stems:
             if stem.impacts.size:
-                self.needs.append(Need(stem.text, [Option([stem], None)], False))
+                self.needs.append(need_for(stem))
             else:
                 self.missing.append(stem.text)
 
@@ -98,7 +104,7 @@ class Plan:
                 options.append(Option(stems, phrase if is_exact else None))
         is_strict = any(phrase.is_quoted for phrase in choice)
         if options or is_strict:
-            self.needs.append(Need(described((), [choice], ()), options, is_strict))
+            self.needs.append(need_of(described((), [choice], ()), options, is_strict))
         else:
             self.missing.append(described((), [choice], ()))
 
@@ -117,19 +123,14 @@ class Plan:
             self.add("word", term, weights.EXACT * factor)
         stems = []
         for part in sought_parts(word):
-            keys = [
-                f"{stem} {language}"
-                for language in self.corpus.manifest.languages
-                for stem in stems_of([part], language, is_query=True)[0]
-            ]
-            self.stems[part] = keys
+            keys = self.stems[part] = keys_of(part, self.corpus.manifest.languages)
             stems.append(self.add("stem", part, weights.STEM * factor, keys))
         return stems
 
     def add(self, kind: str, text: str, factor: float, keys: Iterable[str] = ()) -> Term:
-        if (kind, text) not in self.terms:
-            shelf = self.corpus.shelf({"stem": "stems", "name": "names"}.get(kind, "words"))
-            impacts, pages = Impacts(shelf, keys or [text]), len(self.corpus)
-            rarity = weights.rarity(min(impacts.holders, pages), pages)
-            self.terms[kind, text] = Term(kind, text, factor * rarity / weights.FULL, impacts)
-        return self.terms[kind, text]
+        if not (term := self.terms.get((kind, text))):
+            impacts = Impacts(self.corpus.shelf(DICTIONARIES[kind]), keys or [text])
+            rarity = weights.rarity(min(impacts.holders, self.pages), self.pages)
+            term = Term(kind, text, factor * rarity / weights.FULL, impacts)
+            self.terms[kind, text] = term
+        return term

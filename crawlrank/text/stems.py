@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
 
 import Stemmer
 
@@ -43,24 +46,36 @@ def bare(word: str) -> str:
     return unicodedata.normalize("NFC", letters).translate(PLAIN_LETTERS)
 
 
-def stems_of(
-    words: list[str], language: str, is_query: bool = False
-) -> tuple[list[str], list[int]]:
-    """The stems that words are found under, and the place of each stem's word.
+@cache
+def stemmer_for(language: str) -> Any:
+    return Stemmer.Stemmer(language, 0)  # its own cache is slower than stemming
 
-    A stemmer needs the accents, which a query may lack. So a word with accents has two stems: the
-    right one, and the one that it would have without them.
+
+def both_stems(word: str, language: str) -> list[str]:
+    """A stemmer needs the accents, which a query may lack. So a word with accents has two stems:
+    the right one, and the one that it would have without them.
     """
-    stemmer = Stemmer.Stemmer(language, 0)
-    stems = [stem if stem.isascii() else bare(stem) for stem in stemmer.stemWords(words)]
+    stem = stemmer_for(language).stemWord
+    first = bare(stem(word))
+    return [first] if word.isascii() else list(dict.fromkeys([first, bare(stem(bare(word)))]))
+
+
+def keys_of(word: str, languages: Iterable[str]) -> list[str]:
+    """What to look up for a word of a query."""
+    return [f"{stem} {language}" for language in languages for stem in both_stems(word, language)]
+
+
+def stems_of(words: list[str], language: str) -> tuple[list[str], list[int]]:
+    """The stems that a page's words are found under, and the place of each stem's word."""
+    stems = [s if s.isascii() else bare(s) for s in stemmer_for(language).stemWords(words)]
     places = list(range(len(words)))
     for place, word in enumerate(words):
         if word.isascii() or is_unspaced(word):
             continue
-        others = [bare(stemmer.stemWord(bare(word)))]
-        for part in () if is_query else korean_parts(word):
-            others += [part[0], *pairs(part)] if is_korean(part) else [bare(stemmer.stemWord(part))]
-        others = [stem for stem in dict.fromkeys(others) if stem != stems[place]]
+        others = both_stems(word, language)
+        for part in korean_parts(word):
+            others += [part[0], *pairs(part)] if is_korean(part) else both_stems(part, language)
+        others = list(dict.fromkeys(others))[1:]
         stems += others
         places += [place] * len(others)
     return stems, places

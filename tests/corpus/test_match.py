@@ -11,6 +11,7 @@ from crawlrank.corpus.answer import answer
 from crawlrank.corpus.explanation import explain
 from crawlrank.engines.pool import Pool
 from crawlrank.text.fields import Field
+from crawlrank.text.stems import STEMMED, keys_of
 from tests.corpus.support import TINY, corpus_of, pages
 from tests.warcs import page, redirect, response
 
@@ -89,6 +90,11 @@ def test_marks_case_and_endings_do_not_matter(tmp_path, language, text, query):
     result = answer(corpus, query, "match", 10)
     assert ([hit.url for hit in result.hits], result.notes) == ([SITE + "a"], [])
     assert result.hits[0].marked_snippet.marks
+
+
+@pytest.mark.parametrize("language", sorted(STEMMED))
+def test_snowball_has_each_listed_language(language):
+    assert keys_of("x", [language]) == [f"x {language}"]
 
 
 def test_a_page_is_stemmed_by_its_own_language(tmp_path):
@@ -232,7 +238,7 @@ def test_scores_do_not_depend_on_shards_or_cores(tmp_path, monkeypatch):
     whole.open_all()
     split = corpus_of(tmp_path, random_site(100), engine=Pool(2), capacity=TINY)
     assert len(split.shards) > 5
-    monkeypatch.setattr(impacts, "SHORT", 30)
+    monkeypatch.setattr(impacts, "SHORT", 3)
     for query in random_queries(100):
         assert results(split, query) == results(whole, query), query
 
