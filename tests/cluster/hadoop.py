@@ -162,7 +162,7 @@ class Cluster:
         return self.ask(self.ports[5], f"ws/v1/cluster/{path}")
 
     def nodes(self):
-        """How many DataNodes and NodeManagers have joined; None until both masters answer."""
+        """How many DataNodes and NodeManagers have joined; None until HDFS and YARN answer."""
         time.sleep(0.5)  # asking takes CPU from servers that are starting
         for name, server in self.servers.items():
             assert server.poll() is None, (self.folder / name / "log").read_text()
@@ -186,8 +186,6 @@ def running_cluster(folder, jars):
         cluster.start("namenode", "-format")
         assert cluster.servers["namenode"].wait() == 0, (folder / "namenode/log").read_text()
         cluster.start("namenode")
-        # The others take any free port, which must not be one that these two are about to take.
-        wait_for(cluster.nodes, 600)
         for number in range(DATANODES):
             cluster.start(f"datanode-{number}")
         for number in range(NODEMANAGERS):
