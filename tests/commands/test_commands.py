@@ -20,7 +20,16 @@ import pytest
 from crawlrank import Corpus
 from crawlrank.errors import Failure
 from crawlrank.files import patience
-from tests.corpus.support import COMMAND, ROOT, assert_refused, build_from, crawlrank, pages, urls
+from tests.corpus.support import (
+    COMMAND,
+    ROOT,
+    assert_refused,
+    build_from,
+    corpus_of,
+    crawlrank,
+    pages,
+    urls,
+)
 from tests.warcs import page, response, write_warc
 from tests.web import in_turn, serving, status
 
@@ -167,8 +176,8 @@ def test_a_newer_or_damaged_corpus_is_refused(corpus, tmp_path):
     os.truncate(tmp_path / "corpus/index/00000.arrays", 500)
     assert_refused(crawlrank("search", corpus, "red"), 1, "damaged")
     manifest = tmp_path / "corpus/corpus.json"
-    manifest.write_text(manifest.read_text().replace('"version": 1', '"version": 2'))
-    assert_refused(crawlrank("search", corpus, "red"), 1, "format 2")
+    manifest.write_text(manifest.read_text().replace('"version": 2', '"version": 3'))
+    assert_refused(crawlrank("search", corpus, "red"), 1, "format 3")
 
 
 def test_a_full_disk_leaves_the_old_corpus(corpus, tmp_path):
@@ -300,7 +309,7 @@ def test_stop_words_may_come_by_pipe_and_options_among_the_words(warc, tmp_path)
 
 def test_a_manifest_without_a_version_is_refused(corpus):
     manifest = Path(corpus, "corpus.json")
-    manifest.write_text(manifest.read_text().replace('"version": 1, ', ""))
+    manifest.write_text(manifest.read_text().replace('"version": 2, ', ""))
     assert_refused(crawlrank("search", corpus, "red"), 1, "format None")
 
 
@@ -309,3 +318,13 @@ def test_a_library_that_the_verb_itself_imports_is_named():
     command = [sys.executable, "-c", code, "crawl", "--help"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert (done.returncode, "beautifulsoup4" in done.stderr) == (1, True)
+
+
+def test_search_takes_an_order_and_words_to_leave_out(tmp_path):
+    records = [page(A, "red foxes"), page(B, "red hens")]
+    corpus = corpus_of(tmp_path, records).location
+    assert crawlrank("search", corpus, "red", "-hens", "--top", 5).stdout == f"{A} 0.5\n"
+    done = crawlrank("search", corpus, "--order", "match", "fox", "rde", "--json")
+    [hit] = json.loads(done.stdout)
+    assert (hit["url"], hit["score"] > 0) == (A, True)
+    assert done.stderr == "No page has “rde”; searched for “red”.\n"
