@@ -14,6 +14,9 @@ from crawlrank.warc.records import FIELD, HEAD_END, Damage, Record, fields_of
 # Interim replies, such as 103 Early Hints, may stand above the real one.
 STATUS = re.compile(rb"\s*(?:HTTP/\S+ +1\d\d.*\n(?:[^\r\n].*\n)*\r?\n)*HTTP/\S+ +(\d{3})")
 FETCH_ERROR = re.compile(rb"^fetch-error:[ \t]*([^\r\n]*)", re.MULTILINE)
+OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
+NO_END = "too many redirects"  # the fetch-error with which a crawl leaves an endless chain
+PARTIAL_CONTENT, TOO_MANY_REQUESTS = 206, 429
 
 LIST_HEADERS = {"link", "x-robots-tag"}  # of which every line counts
 CDN_HEADERS = frozenset(
@@ -36,7 +39,8 @@ class Kind(IntEnum):
     REDIRECT = 2
     ALIAS = 3  # in a folder of HTML, another name for a page: `docs/` for `docs/index.html`
     OTHER = 4  # a good reply that is no page
-    PAGE = 5
+    UNREAD = 5  # HTML that was checked, and not downloaded
+    PAGE = 6
 
 
 @dataclass(slots=True)
@@ -47,6 +51,12 @@ class Capture:
     detail: str = ""  # a redirect's target, or why there was no reply
     page: Page | None = None
     cdn: bool = False
+
+    @property
+    def target(self) -> str | None:
+        """The http(s) URL that it leads on to."""
+        leads_on = self.kind in (Kind.REDIRECT, Kind.ALIAS) and not OTHER_SCHEME.match(self.detail)
+        return self.detail if leads_on else None
 
 
 def capture_of(record: Record) -> Capture | Damage | None:
@@ -64,7 +74,9 @@ def capture_of(record: Record) -> Capture | Damage | None:
         is_other_scheme = ":" in target and not target.lower().startswith("http")
         return None if is_other_scheme or kind != "response" else Damage(place_of(record), "no URL")
     if error:
-        return Capture(url, Kind.UNREACHED, detail=error[1].decode(errors="replace"))
+        if (why := error[1].decode(errors="replace")) == NO_END:
+            return Capture(url, Kind.REDIRECT, detail=url)  # the shortest endless chain
+        return Capture(url, Kind.UNREACHED, detail=why)
     if kind == "response":
         return reply_of(url, record)
     content_type = fields.get("content-type", "")
@@ -90,20 +102,29 @@ def reply_of(url: str, record: Record) -> Capture | Damage | None:
     split = end.end() if end else len(record.block)
     status, body = int(line[1]), record.block[split:]
     headers = fields_of(record.block[line.end() : split])
-    if status == 200:
-        left_out = not body and "warc-truncated" in record.fields
-        if left_out or not crawler.may_be_html(status, headers.get("content-type", "")):
-            return Capture(url, Kind.OTHER, status)
+    is_html = crawler.may_be_html(200, headers.get("content-type", ""))
+    if status == 200 and is_html:
+        if not body and "warc-truncated" in record.fields:
+            return Capture(url, Kind.UNREAD, status)
         for name in LIST_HEADERS & headers.keys():
             lines = FIELD.findall(record.block[line.end() : split].decode("latin-1"))
             headers[name] = "\n".join(value for key, value in lines if key.lower() == name)
         return page_of(url, headers, body)
     if status in REDIRECTS:
-        target = url_in(headers["location"], url) if "location" in headers else None
+        target = target_of(headers["location"], url) if "location" in headers else None
         return Capture(url, Kind.REDIRECT if target else Kind.BROKEN, status, target or "")
-    if status < 400:
+    if 200 <= status < 300:  # a piece of a page doesn't undo the whole
+        return None if status == PARTIAL_CONTENT and is_html else Capture(url, Kind.OTHER, status)
+    if status < 400 or status == TOO_MANY_REQUESTS:
         return None
     return Capture(url, Kind.UNREACHED if status in TEMPORARY else Kind.BROKEN, status)
+
+
+def target_of(location: str, url: str) -> str | None:
+    """Where a redirect leads. That may be out of the web, as to `mailto:`."""
+    if OTHER_SCHEME.match(location):
+        return crawler.escaped(crawler.from_header(location.strip()))
+    return url_in(location, url)
 
 
 def page_of(url: str, headers: dict[str, str], body: bytes) -> Capture | Damage:

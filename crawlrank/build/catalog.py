@@ -1,7 +1,8 @@
 """Stage 2: which capture counts for each URL, which are the pages, and where each URL leads.
 
 The caller holds a few numbers for each capture, and a sample of the URLs. A capture's *row* is its
-place among all the parts' rows; an *entry* is a URL's place among the distinct URL keys.
+place among all the parts' rows; an *entry* is a URL's place among the distinct spellings, in the
+order of their URL keys.
 """
 
 import math
@@ -14,12 +15,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crawlrank.build.captures import Kind
+from crawlrank.build.link_keys import spellings_of, unpacked
+from crawlrank.corpus.layout import ENDLESS
 from crawlrank.engines.interface import Engine
 from crawlrank.files.arrays import Array
 from crawlrank.files.tables import by_key, read_table
 from crawlrank.graph.urlkey import SPELLING_BITS
 
-NUMBERS = ["key", "date", "kind", "checksum", "target", "size"]
+NUMBERS = ["own", "target", "date", "kind", "checksum", "size"]
 MAX_REDIRECTS = 20  # as in browsers
 DAY = 24 * 60 * 60
 URL_BYTES = 64  # of a usual one
@@ -34,11 +37,14 @@ class Catalog:
     borders: Array  # part n has the rows from borders[n] up to borders[n + 1]
     # By entry:
     keys: Array
+    spellings: Array
     rows: Array  # its latest capture
     kinds: Array
     sizes: Array
     speaks: Array  # whether it speaks for all the spellings of its identity
-    ends: Array  # the entry that it leads to in the end, or -1
+    ends: Array  # the entry that its identity leads to in the end, or -1
+    stops: Array  # the last entry that its redirects come to, followed to the letter
+    hops: Array  # how many redirects that takes, or ENDLESS
     in_url_order: Array  # all entries
 
     def labelled(self, entries: Array, labels: Array) -> list[Labelled]:
@@ -70,30 +76,34 @@ def read_catalog(engine: Engine, parts: list[str], capacity: int) -> Catalog:
     tables, samples = zip(*engine.map(read, parts), strict=True)
     borders = np.cumsum([0, *map(len, tables)])
     captures = pa.concat_tables(tables)
-    keys, dates, kinds, checksums = (captures[name].to_numpy() for name in NUMBERS[:4])
-    rows = last_of_each(keys, kinds != Kind.UNREACHED, dates, kinds, checksums)
-    keys, kinds, targets = keys[rows], kinds[rows], captures["target"].to_numpy()[rows]
+    (own, _), (targets, _) = unpacked(captures["own"]), unpacked(captures["target"])
+    dates, kinds, checksums = (captures[name].to_numpy() for name in ("date", "kind", "checksum"))
+    rows = last_of_each(spellings_of(own), kinds != Kind.UNREACHED, dates, kinds, checksums)
+    rows = rows[np.argsort(own["key"][rows], kind="stable")]
+    keys, spellings = own["key"][rows], spellings_of(own)[rows]
+    kinds, targets = kinds[rows], targets[rows]
+    stops, hops = chains_of(spellings, kinds, spellings_of(targets))
     aliases = np.flatnonzero(kinds == Kind.ALIAS)
     kinds[aliases] = Kind.REDIRECT  # for as long as links are followed
-    loops = looping(keys, kinds, targets)
 
-    identities, targets = keys >> SPELLING_BITS, targets >> SPELLING_BITS
+    identities, targets = keys >> SPELLING_BITS, targets["key"] >> SPELLING_BITS
     # A spelling that fails doesn't condemn the others, and one that redirects to another yields.
     standing = np.where((kinds == Kind.REDIRECT) & (targets == identities), -1, kinds)
     # One crawl may find a page under one spelling and none under another; a later crawl knows best.
     recency = np.where(standing > Kind.BROKEN, dates[rows] - DAY * (kinds != Kind.PAGE), -np.inf)
-    speakers = last_of_each(identities, recency, standing, dates[rows], keys)
+    speakers = last_of_each(identities, recency, standing, dates[rows], keys, spellings)
     speaks = np.zeros(len(keys), bool)
     speaks[speakers] = True
     ends = ends_of(identities, kinds, targets, speakers)
     kinds[aliases] = Kind.ALIAS
-    kinds[loops[ends[loops] < 0]] = Kind.BROKEN
 
     items = labelled(parts, borders, rows, np.arange(len(rows)))
     sample = [url for urls in samples for url in urls]
     order = sorted_by_url(engine, items, sample, math.ceil(len(rows) / range_size))
     sizes = captures["size"].to_numpy()[rows]
-    return Catalog(parts, borders, keys, rows, kinds, sizes, speaks, ends, order)
+    return Catalog(
+        parts, borders, keys, spellings, rows, kinds, sizes, speaks, ends, stops, hops, order
+    )
 
 
 def read_numbers(sample_every: int, part: str) -> tuple[pa.Table, list[str]]:
@@ -128,14 +138,24 @@ def ends_of(identities: Array, kinds: Array, targets: Array, speakers: Array) ->
     return ends
 
 
-def looping(keys: Array, kinds: Array, targets: Array) -> Array:
-    """The entries whose redirects, followed to the letter, never end."""
-    starts = reached = np.flatnonzero(kinds == Kind.REDIRECT)
+def chains_of(spellings: Array, kinds: Array, targets: Array) -> tuple[Array, Array]:
+    """Where each entry's redirects stop, followed to the letter, and how many there are."""
+    stops, hops = np.arange(len(kinds), dtype=np.int32), np.zeros(len(kinds), np.int8)
+    moving, nexts = np.flatnonzero(kinds == Kind.REDIRECT), np.full(len(kinds), -1, np.int32)
+    nexts[moving] = places(pa.array(targets[moving]), pa.array(spellings))
     for _ in range(MAX_REDIRECTS):
-        places = np.searchsorted(keys, targets[reached]).clip(max=len(keys) - 1)
-        goes_on = (keys[places] == targets[reached]) & (kinds[places] == Kind.REDIRECT)
-        starts, reached = starts[goes_on], places[goes_on]
-    return starts
+        hops[moving] += 1
+        moving = moving[nexts[stops[moving]] >= 0]
+        stops[moving] = nexts[stops[moving]]
+        moving = moving[kinds[stops[moving]] == Kind.REDIRECT]
+    hops[moving] = ENDLESS
+    return stops, hops
+
+
+def places(wanted: pa.Array, known: pa.Array) -> Array:
+    """Where each wanted number stands among the known ones, or -1."""
+    found: Array = pc.index_in(wanted, known).fill_null(-1).to_numpy()
+    return found
 
 
 def sorted_by_url(engine: Engine, items: list[Labelled], sample: list[str], ranges: int) -> Array:

@@ -71,14 +71,14 @@ def files_below(folder: str, path: str, above: frozenset[str]) -> Iterator[tuple
 
 
 def captures_in(folder: Folder) -> Iterator[Capture | Damage]:
-    """The pages; then the links of theirs that name no file, or name a page in another way."""
+    """The pages; then what comes of their other links and embeds within the folder."""
     links: set[str] = set()
     for path, _ in folder.pages:
         with Path(folder.location, path).open("rb") as file:
             content = file.read(MAX_BLOCK)
         capture = page_of(folder.url_of(path), {"content-type": "text/html"}, content)
         if isinstance(capture, Capture) and capture.page:
-            links.update(capture.page.links)
+            links.update(url for url, _ in capture.page.anchors + capture.page.embeds)
         yield capture
     site = folder.url.partition("://")[2]
     for url in sorted(links):
@@ -87,7 +87,7 @@ def captures_in(folder: Folder) -> Iterator[Capture | Damage]:
 
 
 def answers_to(folder: Folder, url: str, rest: str) -> Iterator[Capture]:
-    """Nothing for a page's own URL, or for a file that is no page."""
+    """Nothing for a page's own URL."""
     path = os.fsdecode(unquote_to_bytes(rest.partition("?")[0]))
     start = f"{path.removesuffix('/')}/".lstrip("/")
     names = [path, *(start + name for name in INDEX_NAMES), f"{path.removesuffix('/')}.html"]
@@ -95,5 +95,7 @@ def answers_to(folder: Folder, url: str, rest: str) -> Iterator[Capture]:
     found = (name for name in names if os.path.isfile(f"{folder.location}/{name}"))  # noqa: PTH113
     if not is_inside or (name := next(found, None)) is None:
         yield Capture(url, Kind.BROKEN, 404)
-    elif HTML_NAME.search(name) and (name != path or "?" in rest):
+    elif not HTML_NAME.search(name) or "/." in f"/{name}":
+        yield Capture(url, Kind.OTHER, 200)
+    elif url != folder.url_of(name):
         yield Capture(url, Kind.ALIAS, 200, folder.url_of(name))

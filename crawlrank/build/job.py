@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 import pagerank
-from crawlrank.build import report, shards
+from crawlrank.build import reach, report, shards
 from crawlrank.build.catalog import Catalog, read_catalog
 from crawlrank.build.draft import Draft, drafting
 from crawlrank.build.join import join_links, read_edges
@@ -49,7 +49,7 @@ def build(
         if catalog is None or not len(pages := catalog.pages()):
             storage.remove(draft.parsed)
             raise Failure(report.why_no_pages(receipts))
-        buckets = join_links(light, catalog, pages, links, draft.joined, capacity)
+        buckets, unheld = join_links(light, catalog, pages, links, draft.joined, capacity)
 
         show(f"ranking {len(pages):,} pages")
         start = np.full(len(pages), 1 / len(pages))
@@ -67,7 +67,10 @@ def build(
         )
         shards.write_links(light, draft, buckets, numbers, borders)
         broken, redirects = write_problems(light, draft, catalog, buckets, numbers, capacity)
-        write_graph(draft, catalog, pages, ranks, outlinks, survey.originals)
+        facts = reach.places_in_site(files, catalog, pages, buckets, numbers)
+        facts["dead_ends"] = reach.dead_ends_of(light, buckets, numbers, outlinks)
+        write_graph(draft, catalog, pages, ranks, outlinks, originals=survey.originals, **facts)
+        crawls = reach.crawls_in(files)
         manifest = layout.Manifest(
             stamp=draft.stamp,
             shards=borders,
@@ -80,13 +83,15 @@ def build(
             languages=survey.languages,
             noindex=int(survey.is_unlisted.sum()),
             copies=int((survey.originals != np.arange(len(pages))).sum()),
+            crawls=[reach.summary_of(crawl) for crawl in crawls],
+            unchecked=reach.unchecked_in(files, unheld),
         )
         storage.write(storage.join(draft.corpus, layout.MANIFEST), manifest.encode())
-    return manifest, list(report.notices(receipts))
+    return manifest, [*report.notices(receipts), *filter(None, (one.notice for one in crawls))]
 
 
 def write_graph(
-    draft: Draft, catalog: Catalog, pages: Array, ranks: Array, outlinks: Array, originals: Array
+    draft: Draft, catalog: Catalog, pages: Array, ranks: Array, outlinks: Array, **facts: Array
 ) -> None:
     """The numbers that concern the whole corpus, and the page that each known URL leads to."""
     leads_to = catalog.labels(pages)[catalog.ends]
@@ -96,8 +101,7 @@ def write_graph(
         0,
         ranks=ranks,
         outlinks=outlinks.astype(np.int32),
-        originals=originals,
-        dead_ends=np.flatnonzero(outlinks == 0).astype(np.int32),
+        **facts,
         identities=catalog.keys[known] >> SPELLING_BITS,
         identity_pages=leads_to[known],
     )

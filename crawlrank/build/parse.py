@@ -15,8 +15,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from isal.isal_zlib import crc32
 
-from crawlrank.build.captures import Capture, Kind, capture_of
+from crawlrank.build.captures import Capture, capture_of
 from crawlrank.build.folders import Folder, captures_in
+from crawlrank.build.link_keys import NO_KEYS, joined_keys, link_keys
 from crawlrank.build.runs import split_marks
 from crawlrank.build.sources import Piece
 from crawlrank.engines.interface import CAPACITY, Engine
@@ -34,11 +35,11 @@ NO_PAGE = Page()
 NO_RECORD = Record({}, b"")
 CAPTURES = pa.schema(
     {
-        "key": pa.uint64(),
+        "own": pa.binary(),  # the link_keys of its URL
         "date": pa.float64(),
         "kind": pa.int8(),
         "checksum": pa.uint32(),  # settles a tie between captures, whatever the files' order
-        "target": pa.uint64(),  # a redirect's
+        "target": pa.binary(),  # and of a redirect's
         "url": pa.string(),
         "status": pa.int16(),
         "detail": pa.string(),
@@ -48,7 +49,8 @@ CAPTURES = pa.schema(
         "language": pa.string(),
         "cdn": pa.bool_(),
         "outside_hosts": pa.list_(pa.string()),
-        "links": pa.list_(pa.uint64()),  # a URL is repeated for each text that its links have
+        "links": pa.binary(),  # a URL is repeated for each text that its links have
+        "anchors": pa.int32(),  # how many of the links are no embeds; these come first
         "link_texts": pa.list_(pa.string()),
         "noindex": pa.bool_(),
         "canonical": pa.uint64(),
@@ -165,6 +167,8 @@ def read_captures(piece: Piece, receipt: Receipt) -> Captures:
                 receipt.lose(record)
             else:
                 receipt.count(record)
+                if piece.date:
+                    record.fields["warc-date"] = piece.date
                 yield record, capture_of(record)
         receipt.end = reader.offset or 0
 
@@ -178,8 +182,8 @@ def batches(captures: Captures, receipt: Receipt, capacity: int) -> Iterator[lis
             page = capture.page or NO_PAGE
             rows.append(row_of(record, capture, page))
             receipt.pages += page is not NO_PAGE
-            receipt.links += len(page.anchors)
-            size += ROW_SIZE + len(page.marked) + 48 * len(page.anchors)
+            receipt.links += (links := len(page.anchors) + len(page.embeds))
+            size += ROW_SIZE + len(page.marked) + 48 * links
             if size >= capacity:
                 yield rows
                 rows, size = [], 0
@@ -211,12 +215,13 @@ def digests_of(titles: pa.ChunkedArray, texts: pa.Array) -> pa.Array:
 
 def row_of(record: Record, capture: Capture, page: Page) -> tuple[Any, ...]:
     ip = record.fields.get("warc-ip-address", "").strip()
+    links = page.anchors + page.embeds
     return (
-        url_key(capture.url),
+        link_keys(capture.url),
         seconds(record.fields.get("warc-date", "")),
         capture.kind,
         crc32(record.block, crc32((capture.url + ip).encode())),
-        url_key(capture.detail) if capture.kind in (Kind.REDIRECT, Kind.ALIAS) else 0,
+        link_keys(capture.target) if capture.target else NO_KEYS,
         capture.url,
         capture.status,
         capture.detail,
@@ -226,8 +231,9 @@ def row_of(record: Record, capture: Capture, page: Page) -> tuple[Any, ...]:
         page.language,
         capture.cdn,
         page.outside_hosts,
-        [url_key(url) for url, _ in page.anchors],
-        [text for _, text in page.anchors],
+        joined_keys(links),
+        len(page.anchors),
+        [text for _, text in links],
         page.noindex,
         url_key(page.canonical) if page.canonical else 0,
     )

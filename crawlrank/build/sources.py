@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
 
+from crawlrank.build.crawls import CrawlFile, counting
 from crawlrank.build.folders import HTML_NAME, Folder, folder_at
 from crawlrank.engines.interface import CAPACITY
 from crawlrank.errors import Failure, Usage
@@ -32,6 +33,8 @@ class Piece:
     start: int = 0
     stop: int = END
     exact: bool = True  # whether a record is known to begin at `start`
+    # A crawl vouches for all its records as of one date, though an unchanged page's is older.
+    date: str = ""
 
     @property
     def name(self) -> str:
@@ -65,7 +68,9 @@ def warc_files(sources: list[str], base_url: str, limit: int | None) -> list[sto
         listed = listed_in(source, base_url, limit) if PATHS_NAME.search(source) else [source]
         for location in listed:
             files += files_at(location)
-    return sorted(set(files))
+    # A crawl's file may also be named alone. It keeps its crawl.
+    files.sort(key=lambda file: (file.location, isinstance(file, CrawlFile)))
+    return list({file.location: file for file in files}.values())
 
 
 def files_at(location: str) -> list[storage.File]:
@@ -73,9 +78,9 @@ def files_at(location: str) -> list[storage.File]:
         return [storage.File(location, 0, 0)]
     files = storage.files(location)
     if storage.is_folder(location):
-        has_html = any(HTML_NAME.search(file.location) for file in files)
-        files = [file for file in files if WARC_NAME.search(file.location)]
-        if not files and has_html:
+        locations = [file.location for file in files]
+        files = counting([file for file in files if WARC_NAME.search(file.location)], locations)
+        if not files and any(map(HTML_NAME.search, locations)):
             raise Usage(
                 f"{location} holds HTML and no WARC file; to index a folder of HTML on this "
                 "machine, give its address with --base-url URL"
@@ -122,5 +127,9 @@ def pieces_in(source: Source, size: int) -> Iterator[Piece | Folder]:
     if isinstance(source, Folder):
         yield from source.pieces(size)
         return
-    for start in range(0, source.size or 1, size):
-        yield Piece(source, start, start + size if start + size < source.size else END, start == 0)
+    file = storage.File(source.location, source.size, source.modified)  # without a whole manifest
+    date = source.crawl.manifest.date if isinstance(source, CrawlFile) else ""
+    for start in range(0, file.size or 1, size):
+        yield Piece(
+            file, start, start + size if start + size < file.size else END, start == 0, date
+        )

@@ -56,6 +56,7 @@ def run(args: argparse.Namespace) -> None:
     from crawlrank.build.draft import check_replaceable
     from crawlrank.build.job import build
     from crawlrank.build.sources import has_listing, sources_of
+    from crawlrank.corpus.coverage import coverage_lines, unchecked_total
 
     stopwords = chosen_stopwords(args.stopwords)
     base_url = args.base_url or (COMMON_CRAWL if has_listing(args.sources) else None)
@@ -84,10 +85,12 @@ def run(args: argparse.Namespace) -> None:
             "--index-all makes them searchable",
             file=sys.stderr,
         )
+    for line in coverage_lines(made):
+        print(line, file=sys.stderr)
     print(
         f"Built {args.output} in {time.monotonic() - began:.1f} s; pages: {made.shards[-1]:,}; "
         f"links: {made.links:,}; broken links: {made.broken[-1]:,}; "
-        f"redirects: {made.redirects[-1]:,}",
+        f"redirects: {made.redirects[-1]:,}; unchecked links: {unchecked_total(made):,}",
         file=sys.stderr,
     )
 

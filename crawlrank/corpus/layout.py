@@ -3,13 +3,24 @@
 import json
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from crawlrank.errors import Failure
 from crawlrank.files.locations import absolute, read
 
 VERSION = 2
 MANIFEST = "corpus.json"
+UNKNOWN = -1  # as a depth, a place in a sitemap, or the status at which a redirect ends
+ORPHAN = -2  # as a depth
+ENDLESS = -1  # as a number of redirects
+
+
+class CrawlSummary(TypedDict):
+    name: str  # of its folder
+    date: str  # when it finished, or else began
+    finished: bool
+    stopped_at_max: bool
+    has_later_run: bool  # an unfinished one, which the corpus leaves out
 
 
 class Manifest(NamedTuple):
@@ -25,6 +36,8 @@ class Manifest(NamedTuple):
     languages: Sequence[str] = ()  # by which pages are stemmed
     noindex: int = 0  # how many pages are left out of the index for saying so
     copies: int = 0  # how many pages another stands for
+    crawls: Sequence[CrawlSummary] = ()  # the crawl folders among the sources
+    unchecked: dict[str, int] | None = None  # how many linked URLs, for each reason
     version: int = VERSION
 
     def encode(self) -> bytes:

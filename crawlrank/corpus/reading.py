@@ -13,6 +13,7 @@ import numpy as np
 
 from crawlrank.corpus import exact, layout
 from crawlrank.corpus.index import Dictionary, Index
+from crawlrank.corpus.problems import Kind, Problem, problem_at
 from crawlrank.corpus.query import Query, parse_query
 from crawlrank.files import locations
 from crawlrank.files.arrays import Array, ArrayFile
@@ -94,15 +95,6 @@ class Hit(NamedTuple):
         """The numbers of the pages that this one links to, best first."""
         file, row = self.corpus.locate("links", self.number)
         return file.row("out", row)
-
-
-class Problem(NamedTuple):
-    """A URL that pages link to, and that is broken or redirects."""
-
-    url: str
-    status: int  # 0 if no reply came
-    detail: str  # where it redirects to, or why no reply came
-    holders: Array  # the numbers of the pages that link to it, best first
 
 
 class Corpus:
@@ -233,22 +225,29 @@ class Corpus:
 
     @property
     def dead_ends(self) -> Array:
-        """The numbers of the pages that link to no other, best first."""
+        """The numbers of the pages that link to no other, crawled or not, best first."""
         return self.file("graph", 0)["dead_ends"]
 
-    def problems(
-        self, kind: Literal["broken", "redirects"], top: int = 100, start: int = 0
-    ) -> list[Problem]:
+    @property
+    def depths(self) -> Array:
+        """Each page's clicks from a seed, or else layout.ORPHAN or layout.UNKNOWN."""
+        return self.by_page("depths")
+
+    @property
+    def in_sitemap(self) -> Array:
+        """For each page 1 or 0; layout.UNKNOWN if no sitemap was read."""
+        return self.by_page("in_sitemap")
+
+    def by_page(self, name: str) -> Array:
+        graph = self.file("graph", 0)
+        return graph[name] if name in graph.places else np.broadcast_to(layout.UNKNOWN, len(self))
+
+    def problems(self, kind: Kind, top: int = 100, start: int = 0) -> list[Problem]:
         """The broken or redirecting URLs that pages link to, those that most pages hold first."""
         if kind not in ("broken", "redirects") or start < 0:
             raise ValueError('kind must be "broken" or "redirects", and start can\'t be negative')
-        borders, found = getattr(self.manifest, kind), []
-        for number in range(start, min(start + top, borders[-1])):
-            part = bisect_right(borders, number) - 1
-            file, row = self.file(kind, part), number - borders[part]
-            url, detail = file.strings("urls")[row], file.strings("details")[row]
-            found.append(Problem(url, file["statuses"].item(row), detail, file.row("holders", row)))
-        return found
+        numbers = range(start, min(start + top, getattr(self.manifest, kind)[-1]))
+        return [problem_at(self, kind, number) for number in numbers]
 
     def open_all(self) -> None:
         """Open every file now, so that a long-lived reader outlasts a rebuild of the corpus."""

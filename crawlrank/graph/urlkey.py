@@ -1,6 +1,5 @@
 """A 64-bit number for a URL, so that a build joins and sorts numbers and not strings."""
 
-from functools import lru_cache
 from hashlib import blake2b
 
 import crawler
@@ -8,7 +7,6 @@ import crawler
 SPELLING_BITS = 2
 
 
-@lru_cache(1 << 18)
 def url_key(url: str) -> int:
     """A hash of the URL's identity, above two bits for its spelling: https, and a last slash."""
     digest = blake2b(crawler.identity(url).encode(), digest_size=8).digest()

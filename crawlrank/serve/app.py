@@ -28,10 +28,13 @@ VIEWS: dict[str, View] = {
     "/overview": views.overview,
     "/pages": views.all_pages,
     "/dead-ends": views.dead_ends,
+    "/orphans": views.orphans,
+    "/depth": views.depth,
     "/broken": partial(views.problems, "broken"),
     "/broken/holders": partial(views.holders, "broken"),
     "/redirects": partial(views.problems, "redirects"),
     "/redirects/holders": partial(views.holders, "redirects"),
+    **{f"/{name}.csv": partial(views.download, name) for name in views.DOWNLOADS},
 }
 SAFETY_HEADERS = [
     (

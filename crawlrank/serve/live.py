@@ -3,11 +3,16 @@
 import sys
 import threading
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from crawlrank.corpus import layout
 from crawlrank.corpus.reading import Corpus
 from crawlrank.errors import Failure
+from crawlrank.files.arrays import Array
+from crawlrank.serve.depths import Level, levels_of
 
 
 @dataclass(frozen=True)
@@ -16,13 +21,36 @@ class Snapshot:
 
     corpus: Corpus
     name: str
-    dead_end_score: float  # the sum of the dead ends' scores
+    dead_end_score: float  # of all the pages without out-links, as PageRank has it
+
+    @cached_property
+    def listed_dead_end_score(self) -> float:
+        return float(self.corpus.ranks.take(self.corpus.dead_ends).sum())
+
+    @cached_property
+    def cut_off(self) -> int:
+        """How many pages lack out-links only because theirs weren't reached."""
+        return int((self.corpus.outlinks == 0).sum()) - len(self.corpus.dead_ends)
+
+    @cached_property
+    def levels(self) -> list[Level]:
+        return levels_of(self.corpus.depths)
+
+    @cached_property
+    def orphans(self) -> Array:
+        return np.flatnonzero(self.corpus.depths == layout.ORPHAN)
+
+    @cached_property
+    def knows_orphans(self) -> bool:
+        """A crawl that only follows links can't meet one."""
+        is_folder = bool(self.levels) and not self.corpus.manifest.crawls
+        return is_folder or bool((self.corpus.in_sitemap != layout.UNKNOWN).any())
 
 
 def open_snapshot(location: str) -> Snapshot:
     corpus = Corpus(location)
     corpus.open_all()
-    dead_end_score = float(corpus.ranks.take(corpus.dead_ends).sum())
+    dead_end_score = float(corpus.ranks[corpus.outlinks == 0].sum())
     return Snapshot(corpus, Path(corpus.location).name, dead_end_score)
 
 

@@ -7,8 +7,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse
 
+from crawlrank.corpus import coverage
 from crawlrank.corpus.reading import Hit
 from crawlrank.corpus.snippet import Snippet
+from crawlrank.serve.depths import level_name
 from crawlrank.serve.live import Snapshot
 
 LONGEST_NAME = 200  # characters of a title or URL that a list shows
@@ -80,6 +82,7 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+TEMPLATES.globals["OLD_CORPUS"] = coverage.OLD_CORPUS
 TEMPLATES.tests["web_url"] = is_web_url
 TEMPLATES.filters.update(
     marked=marked,
@@ -92,4 +95,9 @@ TEMPLATES.filters.update(
     times_average=times_average,
     percent=percent,
     status_line=status_line,
+    level_name=level_name,
+    crawl_lines=coverage.crawl_lines,
+    has_whole_crawls=coverage.has_whole_crawls,
+    is_complete=coverage.is_complete,
+    unchecked_total=coverage.unchecked_total,
 )

@@ -1,24 +1,25 @@
 """What each address shows. A view reads one snapshot of the corpus, and fills in a template."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterator, Sequence
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 
+from crawlrank.corpus.layout import ORPHAN, UNKNOWN
+from crawlrank.corpus.problems import Holding, Kind, holdings_of
 from crawlrank.corpus.reading import Corpus, Hit
 from crawlrank.files.arrays import Array
 from crawlrank.serve.curve import curve_of
+from crawlrank.serve.depths import DEEPEST, pages_on
 from crawlrank.serve.flow import flow_of
 from crawlrank.serve.live import Snapshot
 from crawlrank.serve.paging import Pager, whole_number
-from crawlrank.serve.rendering import render
+from crawlrank.serve.rendering import counted, render
 from crawlrank.serve.score import account_of
 from crawlrank.serve.searching import explanation_for
 
-Kind = Literal["broken", "redirects"]
-
+DOWNLOADS = ("broken", "redirects", "pages", "ranks", "links")
 PREVIEW = 5  # rows of a list that has a view of its own
 TOP_PAGES, LINKS_PER_PAGE, ROWS_PER_PAGE = 10, 10, 25
 
@@ -41,7 +42,22 @@ def page(request: Request, snapshot: Snapshot) -> Response:
         pager_out=pager_out,
         links_in=account.in_links(pager_in.start, pager_in.stop),
         links_out=pages_at(corpus, found.links_out[pager_out.start : pager_out.stop]),
+        own=dict(own_problems(request, found)),
+        depth_note=depth_note(corpus.depths.item(found.number)),
     )
+
+
+def own_problems(request: Request, page: Hit) -> Iterator[tuple[Kind, tuple[list[Holding], Pager]]]:
+    kind: Kind
+    for kind in "broken", "redirects":
+        if holdings := holdings_of(page.corpus, kind, page.number):
+            pager = Pager(request, LINKS_PER_PAGE, len(holdings), kind)
+            yield kind, (holdings[pager.start : pager.stop], pager)
+
+
+def depth_note(depth: int) -> str:
+    notes = {UNKNOWN: "", ORPHAN: "An orphan: no links lead here from the start", 0: "A start page"}
+    return notes.get(depth, f"{counted(depth, 'click')} from the start")
 
 
 def overview(request: Request, snapshot: Snapshot) -> Response:
@@ -52,6 +68,7 @@ def overview(request: Request, snapshot: Snapshot) -> Response:
         best=pages_at(corpus, range(len(corpus))[:TOP_PAGES]),
         curve=curve_of(corpus.manifest.changes),
         dead_ends=pages_at(corpus, corpus.dead_ends[:PREVIEW]),
+        orphans=pages_at(corpus, snapshot.orphans[:PREVIEW]),
         broken=corpus.problems("broken", PREVIEW),
         redirects=corpus.problems("redirects", PREVIEW),
     )
@@ -63,6 +80,24 @@ def all_pages(request: Request, snapshot: Snapshot) -> Response:
 
 def dead_ends(request: Request, snapshot: Snapshot) -> Response:
     return page_list("dead_ends.html", request, snapshot, snapshot.corpus.dead_ends)
+
+
+def orphans(request: Request, snapshot: Snapshot) -> Response:
+    return page_list("orphans.html", request, snapshot, snapshot.orphans)
+
+
+def depth(request: Request, snapshot: Snapshot) -> Response:
+    is_start = request.query_params.get("clicks") == "0"
+    clicks = 0 if is_start else whole_number(request, "clicks", 1, DEEPEST)
+    numbers = pages_on(snapshot.corpus.depths, clicks)
+    return page_list("depth.html", request, snapshot, numbers, depth=clicks)
+
+
+def download(name: str, _: Request, snapshot: Snapshot) -> Response:
+    from crawlrank.export.sheets import SHEETS, csv_of  # Arrow would slow the server's start
+
+    headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+    return StreamingResponse(csv_of(SHEETS[name], snapshot.corpus), 200, headers, "text/csv")
 
 
 def problems(kind: Kind, request: Request, snapshot: Snapshot) -> Response:

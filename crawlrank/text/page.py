@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 import crawler
 from crawlrank.text.directives import canonical_of, says
+from crawlrank.text.embeds import SOURCES, embedded
 from crawlrank.text.fields import Field, closing, opening, unmarked, unwrapped
 from crawlrank.text.markup import BLOCKS, BREAKS, UNSEEN, tree_of
 from crawlrank.text.words import SEAM
@@ -19,12 +20,15 @@ def around(part: Field, gap: str = GAP) -> tuple[bytes, bytes]:
     return (gap + opening(part)).encode(), (closing(part) + gap).encode()
 
 
-BLOCK, ANCHOR, BOX, BREAK, HIDDEN, DIRECTIVE, RAISED, HEADING, TERM, MENU, TEMPLATE = range(11)
+BLOCK, ANCHOR, BOX, BREAK, IMAGE, MEDIUM, HIDDEN, DIRECTIVE, RAISED = range(9)
+HEADING, TERM, MENU, TEMPLATE = range(9, 13)
 TAGS = {
     BLOCK: BLOCKS,
     ANCHOR: "a",
     BOX: "aside div header ul",  # blocks that may say that they are menus
     BREAK: BREAKS,
+    IMAGE: "img input",  # breaks that may embed
+    MEDIUM: "embed object source track",
     HIDDEN: UNSEEN,
     DIRECTIVE: "area base frame link meta",
     RAISED: "sup",
@@ -38,6 +42,7 @@ ROLES = {
     for role, tags in TAGS.items()
     for tag in tags.split()
 }
+EMBEDDING = {LexborHTMLParser("").create_node(tag).tag_id for tag in SOURCES}
 MARKS = {HEADING: around(Field.HEADING), TERM: around(Field.TERM), MENU: around(Field.MENU)}
 TOUCHING_LINKS = closing(Field.LINK), opening(Field.LINK)
 MENU_NAMES = frozenset(  # as an attribute's whole value, such as a role, an id or a class
@@ -57,6 +62,7 @@ class Page:
     outside_hosts: list[str] = field(default_factory=list)  # the other hosts that it links to
     noindex: bool = False
     canonical: str | None = None
+    embeds: list[tuple[str, str]] = field(default_factory=list)  # distinct: a URL, its alt text
 
     @property
     def text(self) -> str:
@@ -76,6 +82,7 @@ class Finds:
     links: list[tuple[str, LexborNode]]  # each one's href
     directives: list[crawler.Tag]
     unseen: list[LexborNode]
+    embeds: list[LexborNode]
 
 
 def parse_page(
@@ -96,7 +103,8 @@ def parse_page(
     hosts = outside_hosts([link for link, _ in anchors], url)
     noindex = says("noindex", finds.directives, headers)
     canonical = canonical_of(finds.directives, headers, url, base)
-    return Page(title, marked, anchors, language, hosts, noindex, canonical)
+    embeds = embeds_of(finds, base, charset)
+    return Page(title, marked, anchors, language, hosts, noindex, canonical, embeds)
 
 
 def walk(root: LexborNode) -> Finds:
@@ -104,7 +112,7 @@ def walk(root: LexborNode) -> Finds:
 
     One walk does it all: a CSS query for the blocks alone takes as long as parsing.
     """
-    finds, gap, (link_start, link_end) = Finds([], [], []), GAP.encode(), around(Field.LINK, "")
+    finds, gap, (link_start, link_end) = Finds([], [], [], []), GAP.encode(), around(Field.LINK, "")
     for node in root.traverse():
         if node.tag_id not in ROLES:
             continue
@@ -119,6 +127,9 @@ def walk(root: LexborNode) -> Finds:
                 node.insert_after(link_end)
         elif role == BREAK:
             node.insert_before(gap)
+        elif role == IMAGE:
+            node.insert_before(gap)
+            finds.embeds.append(node)
         elif role == BOX or role in MARKS:
             before, after = MARKS.get(role, MARKS[MENU])
             node.insert_before(before)
@@ -130,6 +141,8 @@ def walk(root: LexborNode) -> Finds:
 
 def note(node: LexborNode, role: int, finds: Finds) -> None:
     """Deal with one of the rarer elements."""
+    if node.tag_id in EMBEDDING:
+        finds.embeds.append(node)
     if role == HIDDEN:
         finds.unseen.append(node)
     elif role == DIRECTIVE:
@@ -141,7 +154,7 @@ def note(node: LexborNode, role: int, finds: Finds) -> None:
         if not node.text()[:1].isalpha():  # a footnote's number, but not the end of "1st"
             node.insert_before(SEAM)
             node.insert_after(SEAM)
-    elif "shadowrootmode" in node.attrs:  # a template that is shown
+    elif role == TEMPLATE and "shadowrootmode" in node.attrs:  # one that is shown
         for content in node.template_fragments()[:1]:
             remove_unseen(content, walk(content))
             node.insert_before(content.text() + GAP)
@@ -170,6 +183,16 @@ def anchors_of(finds: Finds, refresh: str, base: str, charset: str) -> list[tupl
     urls = {href: crawler.link_to(href, base, charset) for href in dict(pairs)}
     anchors = [(url, tidy(text)) for href, text in dict.fromkeys(pairs) if (url := urls[href])]
     return list(dict.fromkeys(anchors))
+
+
+def embeds_of(finds: Finds, base: str, charset: str) -> list[tuple[str, str]]:
+    """The distinct URLs that the page loads, each with its first alt text."""
+    embeds: dict[str, str] = {}
+    for node in finds.embeds:
+        attributes = {name: value or "" for name, value in node.attributes.items()}
+        for url in embedded(node.tag or "", attributes, base, charset):
+            embeds[url] = embeds.get(url) or attributes.get("alt", "")
+    return [(url, text and tidy(text)) for url, text in embeds.items()]
 
 
 def text_of(link: LexborNode) -> str:

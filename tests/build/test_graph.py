@@ -103,9 +103,10 @@ def test_broken_links_and_redirects_are_kept_with_the_pages_that_hold_them(tmp_p
         response("http://h.test/file", headers={"Content-Type": "text/plain"}, date=LATE),
     ]
     corpus = corpus_of(tmp_path, records)
-    assert problems(corpus, "broken") == [(gone, 404, "", [B, A]), (slow, 0, "timed out", [A])]
+    broken = [(gone, 404, "", [A]), (moved, 404, "", [B]), (slow, 0, "timed out", [A])]
+    assert problems(corpus, "broken") == broken
     assert problems(corpus, "redirects") == [(docs, 301, docs + "/", [A]), (moved, 307, gone, [B])]
-    assert [found.url for found in corpus.problems("broken", top=5, start=1)] == [slow]
+    assert [found.url for found in corpus.problems("broken", top=5, start=2)] == [slow]
 
 
 def test_ranks_of_a_real_graph_are_those_of_the_script(data, tmp_path):

@@ -1,5 +1,7 @@
 """Running the commands, and an oracle that shares no code with the index."""
 
+import csv
+import io
 import subprocess
 import sys
 import unicodedata
@@ -11,6 +13,7 @@ from crawlrank.build.job import build
 from crawlrank.build.sources import sources_of
 from crawlrank.engines.interface import CAPACITY
 from crawlrank.engines.pool import Pool
+from crawlrank.export.sheets import SHEETS, csv_of
 from crawlrank.text.stopwords import ENGLISH
 from tests.warcs import write_warc
 
@@ -73,7 +76,15 @@ def everything(corpus):
         (hit.url, hit.rank, hit.title, hit.text, list(hit.links_in), list(hit.links_out))
         for hit in pages(corpus)
     ]
-    return rows, corpus.manifest.changes, problems(corpus, "broken"), problems(corpus, "redirects")
+    lists = problems(corpus, "broken"), problems(corpus, "redirects"), list(corpus.dead_ends)
+    sheets = [b"".join(csv_of(SHEETS[name], corpus)) for name in ("broken", "redirects")]
+    return rows, corpus.manifest.changes, lists, sheets
+
+
+def sheet(corpus, name):
+    """The rows of a CSV export, below its header."""
+    content = b"".join(csv_of(SHEETS[name], corpus)).decode("utf-8-sig")
+    return [tuple(row) for row in csv.reader(io.StringIO(content, newline=""))][1:]
 
 
 def plain_words(text):

@@ -40,7 +40,14 @@ def test_the_archives_build_the_same_corpus(stored, answers, tmp_path):
     printed("build", stored / "crawl", "-o", tmp_path / "corpus")
     rebuilt = corpus_answers(tmp_path / "corpus")
     # A later build may space a page's text differently. The index shows that the words are there.
-    assert rebuilt | {"pages": None} == answers["corpus"] | {"pages": None}
+    changed = {"pages": None, "broken": None}
+    assert rebuilt | changed == answers["corpus"] | changed
+    # It lists a redirect to a broken URL under its own name. The same pages hold the same faults.
+    assert faults(rebuilt) == faults(answers["corpus"])
+
+
+def faults(answers):
+    return {(status, page) for _, status, _, holders in answers["broken"] for page in holders}
 
 
 def test_the_crawl_resumes_without_fetching_a_page_again(stored, tmp_path):
