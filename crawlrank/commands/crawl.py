@@ -14,7 +14,7 @@ from typing import NoReturn
 
 import crawler
 from crawlrank.cli import complain
-from crawlrank.errors import Usage
+from crawlrank.errors import Failure, Usage
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
 
     try:
         crawl(args)
-    except crawler.Failure as failure:
+    except (crawler.Failure, Failure) as failure:
         leave(str(failure), 1)
     except OSError as error:
         leave(f"{error.filename or args.output_dir}: {error.strerror}", 1)

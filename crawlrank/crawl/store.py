@@ -5,6 +5,7 @@ that count are copied to new files, the manifest is replaced, and only then do t
 """
 
 import os
+import shutil
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,7 +13,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
 import crawler
 from crawlrank.crawl.notes import Kind, Outcome, Packed, kind_of, outcome_in
@@ -66,6 +67,7 @@ class Store:
         self.folder = folder
         self.lock = threading.Lock()
         self.file: BinaryIO | None = None
+        self.is_closed = False
         self.bodies: list[Place] = []  # all that earlier runs stored
         self.latest: dict[tuple[Kind, str], Place] = {}
         # By kind and first hop: the visits of the last finished crawl, and those made since.
@@ -141,6 +143,8 @@ class Store:
     def keep(self, outcome: Outcome, records: list[Packed]) -> Entry:
         """Store a visit's records, of which the last is its note."""
         with self.lock:
+            if self.is_closed:  # a visit that began early, and that nobody waits for
+                raise Failure("the crawl has ended")
             if not self.file:  # so that the files that follow are known to be unfinished
                 self.publish(self.manifest)
             for kind, url, data in records:
@@ -157,7 +161,7 @@ class Store:
             self.close_file()
             number = number_of(self.paths[-1]) + 1 if self.paths else 0
             self.paths.append(self.path(number))
-            self.file = self.paths[-1].open("xb")
+            self.file = self.create(self.paths[-1], "xb")
             self.file.write(info_record())
         start = self.file.tell()
         self.file.write(data)
@@ -166,6 +170,7 @@ class Store:
     def finish(self, places: Iterable[Place], manifest: Manifest) -> None:
         """Make these records, and no others, the folder's crawl."""
         with self.lock:
+            self.is_closed = True
             self.close_file()
             old = list(self.paths)
             kept = set()
@@ -187,6 +192,13 @@ class Store:
         for path in old:
             path.unlink(missing_ok=True)
 
+    def create(self, path: Path, mode: Literal["wb", "xb"]) -> BinaryIO:
+        """A new file that is no more readable than the archive's first."""
+        file = path.open(mode)
+        with suppress(OSError):
+            shutil.copymode(self.paths[0], path)
+        return file
+
     def path(self, number: int) -> Path:
         return self.folder / f"crawl-{number:05}.warc.gz"
 
@@ -195,7 +207,7 @@ class Store:
         if dropped:
             path = self.folder / REPLACED
             path.parent.mkdir(exist_ok=True)
-            with path.open("wb") as file:
+            with self.create(path, "wb") as file:
                 file.write(info_record())
                 file.writelines(map(Place.read, dropped))
 
@@ -212,8 +224,9 @@ class Store:
         self.file = None
 
     def close(self) -> None:
-        self.lock.acquire()  # for good, since threads may still be visiting
-        self.close_file()
+        with self.lock:
+            self.is_closed = True
+            self.close_file()
 
 
 def is_archive(path: Path) -> bool:

@@ -9,7 +9,7 @@ import pytest
 
 from tests.crawl.support import bodies, listed, manifest, outputs, records, run, statuses
 from tests.scripts.crawling import CRAWLER, HOST, on_host
-from tests.web import page, redirect, reset, robots, serving, status
+from tests.web import after, page, redirect, reset, robots, serving, status
 
 
 def validated(html, header="ETag"):
@@ -105,6 +105,20 @@ def test_the_folder_holds_only_the_latest_commands_pages(folder):
     run(folder, banning, "--ignore-robots", limit=3)
     run(folder, banning)
     assert "/a" not in listed(folder) + list(bodies(folder))
+
+
+def test_a_private_archive_stays_private(folder):
+    (folder / "dir/crawl-00000.warc.gz").chmod(0o600)
+    run(folder, AFTER)
+    assert [file.stat().st_mode & 0o777 for file in folder.rglob("*.gz")] == [0o600] * 2
+
+
+def test_a_visit_that_outlasts_the_crawl_changes_nothing(tmp_path):
+    """/b/ is begun early, and is no longer needed once /a has led to /b."""
+    site = {"/": page("a", "b/"), "/a": redirect("/b"), "/b": page(), "/b/": after(2, page())}
+    run(tmp_path, site, "--pages-only")
+    assert [file.name for file in tmp_path.glob("dir/*.gz")] == manifest(tmp_path)["files"]
+    assert statuses(tmp_path) == {"/": 200, "/a": 301, "/b": 200}
 
 
 KILLED_AT = """if True:
