@@ -12,7 +12,7 @@ HOST_AND_PATH = re.compile(r"[\w-]+(\.[\w-]+)*(:\d+|\.[a-z]{2,})/|www\.[\w-]+\.\
 
 
 def is_address(text: str) -> bool:
-    """Whether a query is surely one. `example.org` may be, but so may `os.path`."""
+    """Whether a query looks like one. `example.org` may be, but so may `os.path`."""
     return bool(SCHEME.match(text) or HOST_AND_PATH.match(text))
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from crawlrank.corpus import exact
-from crawlrank.corpus.addresses import is_address, page_named
+from crawlrank.corpus.addresses import SCHEME, is_address, page_named
 from crawlrank.corpus.query import Query
 from crawlrank.corpus.reading import Corpus, Hit, Order
 
@@ -18,18 +18,19 @@ class Answer(NamedTuple):
 
 
 def answer(
-    corpus: Corpus, text: str, order: Order, top: int, start: int = 0, count: bool = False
+    corpus: Corpus, text: str, order: Order, top: int, start: int = 0, thorough: bool = False
 ) -> Answer:
-    named = page_named(corpus, text)
+    """If `thorough`, it also counts the matches, and tries `example.org` as an address."""
+    named = page_named(corpus, text) if thorough or is_address(text) else None
     if order == "rank":
         query = corpus.parse(text)
-        total = exact.count(corpus, query) if count and query.words else None
+        total = exact.count(corpus, query) if thorough and query.words else None
         found = by_rank(query, corpus.search_shards(query, top, start, corpus.shards), total)
-    elif is_address(text):
+    elif SCHEME.match(text) or (named and is_address(text)):
         hits = [named] if named and not named.noindex else []
         found = Answer(corpus.parse(text), text, hits[start : start + top], [], len(hits))
     else:
-        found = by_match(corpus, text, top, start, count)
+        found = by_match(corpus, text, top, start, thorough)
     if is_address(text) and not named:
         found.notes.insert(0, "This address isn't in the corpus.")
     elif named and "?" in text and corpus.find(text) is None:

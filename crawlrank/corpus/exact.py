@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator
 from functools import reduce
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,21 +23,19 @@ MOST_COUNTED, MOST_READ = 100_000, 2_000
 
 def matching_rows(corpus: Corpus, shard: int, query: Query, wanted: int) -> Iterator[Array]:
     """The first `wanted` rows that match, if not more, in rising order and in batches."""
-    runs = list(filter(is_run, query.loose))
     for rows in common_rows(candidates(corpus, shard, query), wanted):
         for choice in query.choices:
             rows = rows[has_any(corpus, shard, rows, choice)]
         if query.excluded:
             rows = rows[~has_any(corpus, shard, rows, query.excluded)]
-        if runs:
-            found = zip(range(wanted), with_runs(corpus, shard, rows, runs), strict=False)
-            rows = np.array([row for _, row in found], np.int32)
+        if query.runs:
+            rows = np.fromiter(islice(with_runs(corpus, shard, rows, query.runs), wanted), np.int32)
         yield rows
 
 
 def candidates(corpus: Corpus, shard: int, query: Query) -> list[Array]:
     """Lists of rows, the shortest first. A match is in all of them."""
-    index, terms = corpus.index(shard), terms_of(query.loose, corpus.stopwords)
+    index, terms = corpus.index(shard), query.terms
     if not query.choices:
         return index.lists(terms)
     lists = index.lists(terms) if terms else []

@@ -72,7 +72,8 @@ class Index:
             if not len(rows := self.words.rows_with(term)):
                 return [rows]
             lists.append(rows)
-        return sorted(lists, key=len) or [np.arange(len(self.ranks), dtype=np.int32)]
+        lists.sort(key=len)
+        return lists or [np.arange(len(self.ranks), dtype=np.int32)]
 
     def with_sequence(self, rows: Array, units: list[str]) -> Array:
         """Those of some rising rows whose title or text has the words side by side."""

@@ -28,9 +28,11 @@ class Query(NamedTuple):
     words: tuple[str, ...]  # all that are searched for
     ignored: tuple[str, ...]  # the stop words, outside quotes
     loose: tuple[str, ...]  # the words that stand by themselves: a page must have them all
-    choices: tuple[Choice, ...]  # a quoted phrase is a choice of one
-    excluded: tuple[Phrase, ...]
+    terms: list[str]  # what to look up for those
+    runs: list[str]  # those of them that a page may lack though it has all their terms
     text: str  # as typed, without what is excluded
+    choices: tuple[Choice, ...] = ()  # a quoted phrase is a choice of one
+    excluded: tuple[Phrase, ...] = ()
 
     def __str__(self) -> str:
         return described(self.loose, self.choices, self.excluded)
@@ -54,9 +56,8 @@ def described(loose: Iterable[str], choices: Iterable[Choice], excluded: Iterabl
 
 
 def parse_query(text: str, stopwords: Container[str]) -> Query:
-    if not pattern(f"[{QUOTES}-]|OR").search(text):  # most queries, and it saves a tenth of some
-        kept, ignored = without_stopwords(words(text), stopwords)
-        return Query(kept, ignored, kept, (), (), text)
+    if not pattern(f"[{QUOTES}-]|OR").search(text):  # most queries have no operator
+        return plain_query(words(text), text, stopwords)
     groups, excluded, typed = read_operators(text)
     loose, choices = [], []
     for group in groups:
@@ -67,10 +68,27 @@ def parse_query(text: str, stopwords: Container[str]) -> Query:
             loose += others[0].words
         elif others:
             choices.append(others)
-    kept, ignored = without_stopwords(loose, stopwords)
+    query = plain_query(loose, typed, stopwords)
     chosen = [word for choice in choices for phrase in choice for word in phrase.words]
-    sought = tuple(dict.fromkeys([*kept, *chosen]))
-    return Query(sought, ignored, kept, tuple(dict.fromkeys(choices)), tuple(excluded), typed)
+    return query._replace(
+        words=tuple(dict.fromkeys([*query.words, *chosen])),
+        choices=tuple(dict.fromkeys(choices)),
+        excluded=tuple(excluded),
+    )
+
+
+def plain_query(found: list[str], text: str, stopwords: Container[str]) -> Query:
+    kept, ignored, terms, runs = [], [], [], []
+    for word in dict.fromkeys(found):
+        wanted = [word] if word.isascii() else terms_of([word], stopwords)
+        if word in stopwords or not wanted:
+            ignored.append(word)
+            continue
+        kept.append(word)
+        terms += wanted
+        if wanted != [word]:
+            runs.append(word)
+    return Query(tuple(kept), tuple(ignored), tuple(kept), terms, runs, text)
 
 
 def read_operators(text: str) -> tuple[list[list[Phrase]], list[Phrase], str]:
@@ -104,18 +122,6 @@ def tokens_of(text: str) -> Iterator[tuple[bool, str, Phrase]]:
 
 def is_stopped(phrase: Phrase, stopwords: Container[str]) -> bool:
     return not phrase.is_quoted and not terms_of(phrase.words, stopwords)
-
-
-def without_stopwords(
-    found: list[str], stopwords: Container[str]
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The distinct words that are searched for, and the others."""
-    kept: list[str] = []
-    ignored: list[str] = []
-    for word in dict.fromkeys(found):
-        is_ignored = word in stopwords or (is_run(word) and not terms_of([word], stopwords))
-        (ignored if is_ignored else kept).append(word)
-    return tuple(kept), tuple(ignored)
 
 
 def is_run(word: str) -> bool:

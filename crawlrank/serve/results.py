@@ -53,7 +53,7 @@ def results_for(request: Request, corpus: Corpus, order: Order) -> Results:
     text = query_of(request)
     size = whole_number(request, "top", HITS_PER_PAGE, MOST_HITS_PER_PAGE)
     start = (whole_number(request, "page", 1) - 1) * size
-    found = answer(corpus, text, order, size, start, count=True)
+    found = answer(corpus, text, order, size, start, thorough=True)
     total, is_counted = found.total or 0, True
     if found.total is None and found.hits:
         ahead = max(LOOK_AHEAD, 2 * size)

@@ -138,7 +138,7 @@ def test_the_answer_says_what_was_searched_for(tmp_path, query, names, searched,
     corpus = site_of(
         tmp_path, a="grey heron lake", b="otter lake", c="kingfisher kingfish", d="kingfisher"
     )
-    result = answer(corpus, query, "match", 10, count=True)
+    result = answer(corpus, query, "match", 10, thorough=True)
     assert sorted(hit.url.removeprefix(SITE) for hit in result.hits) == names
     assert (result.searched, result.total) == (searched, len(names))
     assert note in " ".join(result.notes) and bool(note) == bool(result.notes)
