@@ -9,6 +9,7 @@ import crawler
 from crawlrank.text.directives import canonical_of, says
 from crawlrank.text.embeds import SOURCES, embedded
 from crawlrank.text.fields import Field, closing, opening, unmarked, unwrapped
+from crawlrank.text.hrefs import links_to
 from crawlrank.text.markup import BLOCKS, BREAKS, UNSEEN, tree_of
 from crawlrank.text.words import SEAM
 
@@ -49,6 +50,7 @@ MENU_NAMES = frozenset(  # as an attribute's whole value, such as a role, an id 
     "banner breadcrumb breadcrumbs contentinfo footer menu nav navbar navigation sidebar".split()  # noqa: SIM905
 )
 STREAMED = re.compile(r"\w*[SP]:[0-9a-f]+")  # the id of content that waits for a script to place it
+HIDDEN_ATTRIBUTE = re.compile(r"""idden(?<=[\s"'/][hH]idden)[\s=/>]""")  # far quicker than CSS
 
 HOST = re.compile(r"https?://(\[.*?]|[^:/?]*)")
 
@@ -94,7 +96,7 @@ def parse_page(
     assert root is not None  # HTML5 gives any input a root
     finds = walk(root)
     title, language = title_of(finds.unseen), language_of(root, finds.directives)
-    remove_unseen(root, finds)
+    remove_unseen(root, finds, may_hide="IDDEN" in html or bool(HIDDEN_ATTRIBUTE.search(html)))
     marked = unwrapped(tree.body.text()) if tree.body else ""
     marked = marked.replace("".join(TOUCHING_LINKS), SEAM.join(TOUCHING_LINKS))
 
@@ -160,8 +162,8 @@ def note(node: LexborNode, role: int, finds: Finds) -> None:
             node.insert_before(content.text() + GAP)
 
 
-def remove_unseen(root: LexborNode, finds: Finds) -> None:
-    for node in root.css("[hidden]"):
+def remove_unseen(root: LexborNode, finds: Finds, may_hide: bool = True) -> None:
+    for node in root.css("[hidden]") if may_hide else ():
         is_shown = node.attrs["hidden"] == "until-found" or node.tag in ("html", "body")
         if not is_shown and not is_streamed(node):
             node.decompose(recursive=False)
@@ -180,7 +182,8 @@ def anchors_of(finds: Finds, refresh: str, base: str, charset: str) -> list[tupl
     target = crawler.refresh_target(crawler.from_header(refresh)) if refresh else None
     pairs = [] if target is None else [(target, "")]
     pairs += [(href.partition("#")[0], text_of(node)) for href, node in finds.links]
-    urls = {href: crawler.link_to(href, base, charset) for href in dict(pairs)}
+    hrefs = list(dict(pairs))
+    urls = dict(zip(hrefs, links_to(hrefs, base, charset), strict=True))
     anchors = [(url, tidy(text)) for href, text in dict.fromkeys(pairs) if (url := urls[href])]
     return list(dict.fromkeys(anchors))
 
