@@ -9,7 +9,6 @@ import crawler
 from crawlrank.text.directives import canonical_of, says
 from crawlrank.text.embeds import SOURCES, embedded
 from crawlrank.text.fields import Field, closing, opening, unmarked, unwrapped
-from crawlrank.text.hrefs import links_to
 from crawlrank.text.markup import BLOCKS, BREAKS, UNSEEN, tree_of
 from crawlrank.text.words import SEAM
 
@@ -50,7 +49,7 @@ MENU_NAMES = frozenset(  # as an attribute's whole value, such as a role, an id 
     "banner breadcrumb breadcrumbs contentinfo footer menu nav navbar navigation sidebar".split()  # noqa: SIM905
 )
 STREAMED = re.compile(r"\w*[SP]:[0-9a-f]+")  # the id of content that waits for a script to place it
-HIDDEN_ATTRIBUTE = re.compile(r"""idden(?<=[\s"'/][hH]idden)[\s=/>]""")  # far quicker than CSS
+HIDDEN_ATTRIBUTE = re.compile(rb"hidden[\s=/>]")  # a CSS query for it is much slower
 
 HOST = re.compile(r"https?://(\[.*?]|[^:/?]*)")
 
@@ -96,7 +95,7 @@ def parse_page(
     assert root is not None  # HTML5 gives any input a root
     finds = walk(root)
     title, language = title_of(finds.unseen), language_of(root, finds.directives)
-    remove_unseen(root, finds, may_hide="IDDEN" in html or bool(HIDDEN_ATTRIBUTE.search(html)))
+    remove_unseen(root, finds, may_hide=bool(HIDDEN_ATTRIBUTE.search(tree.raw_html.lower())))
     marked = unwrapped(tree.body.text()) if tree.body else ""
     marked = marked.replace("".join(TOUCHING_LINKS), SEAM.join(TOUCHING_LINKS))
 
@@ -182,8 +181,7 @@ def anchors_of(finds: Finds, refresh: str, base: str, charset: str) -> list[tupl
     target = crawler.refresh_target(crawler.from_header(refresh)) if refresh else None
     pairs = [] if target is None else [(target, "")]
     pairs += [(href.partition("#")[0], text_of(node)) for href, node in finds.links]
-    hrefs = list(dict(pairs))
-    urls = dict(zip(hrefs, links_to(hrefs, base, charset), strict=True))
+    urls = {href: crawler.link_to(href, base, charset) for href in dict(pairs)}
     anchors = [(url, tidy(text)) for href, text in dict.fromkeys(pairs) if (url := urls[href])]
     return list(dict.fromkeys(anchors))
 

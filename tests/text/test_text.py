@@ -1,12 +1,9 @@
 """Pages into text, and text into words."""
 
-import random
 import tarfile
 
 import pytest
 
-import crawler
-from crawlrank.text.hrefs import links_to
 from crawlrank.text.markup import MAX_DEPTH, decode, shallow
 from crawlrank.text.page import parse_page
 from crawlrank.text.stopwords import parse_stopwords
@@ -60,7 +57,7 @@ def test_unspaced_scripts_are_indexed_by_characters_and_pairs():
         ),
         ('<div hidden id="S:0">a</div><table hidden><tbody id="S:1"><td>b</table>', "a b"),
         ("<x-y><template shadowrootmode=open><style>no</style><p>a<p>b</template>c", "a b c"),
-        ("<p hidden=until-found>a<p hidden id=dialog>no", "a"),
+        ("<p hidden=until-found>a<p hiDDen id=dialog>no", "a"),
         ("a\0\1b &#0;\3c", "a b c"),
         ("<frameset><frame src=a></frameset>", ""),
         ("", ""),
@@ -136,18 +133,6 @@ def test_links_are_the_crawlers():
 )
 def test_charset_is_the_boms_or_the_headers_or_the_metas_or_utf_8(body, header, text):
     assert decode(body, "text/html" + header)[0].rpartition(">")[2] == text
-
-
-@pytest.mark.parametrize("base", [URL, "https://h.test:8/", "http://h.test/a//b/c?d/e", ""])
-def test_asking_by_folder_changes_no_link(base):
-    chance = random.Random(base)
-    pieces = "http:// https:// HTTP:// / / / . .. ../ a B 0x1 1 - ~ .test .html ? %2e # : @ é"
-    starts = ["", "/", "../", "http://a.test/", "https://A.test:443/", "http://"]
-    hrefs = [
-        chance.choice(starts) + "".join(chance.choices(pieces.split(), k=chance.randrange(5)))
-        for _ in range(5000)
-    ]
-    assert links_to(hrefs, base, "utf-8") == [crawler.link_to(h, base, "utf-8") for h in hrefs]
 
 
 def test_links_are_the_crawlers_on_real_pages(data):
