@@ -155,8 +155,9 @@ class Graph:
         """Record a visit, and tell whether it found a new page."""
         url = visit.hops[0]
         keys = [identity(hop) for hop in visit.hops]
-        if keys[-1] == keys[0]:  # a detour, as for a cookie, that other pages may take too
-            keys = keys[:1]
+        keys = keys[
+            : keys.index(keys[-1]) + 1
+        ]  # without a detour, as for a cookie, that others take
         listed = [self.names[key] for key in keys if key in self.names]
         if visit.skip and not listed:
             self.skipped[url] = visit.skip
@@ -169,11 +170,11 @@ class Graph:
 
     def links(self) -> Iterator[tuple[str, str]]:
         """Each distinct link, under its target's listed URL or else as that was first queued."""
-        names = dict(self.names)
-        name_of = {}
+        first_spelling = dict(self.names)  # by identity; a listed URL counts as the first
+        name_of = {}  # each queued URL but those that led to no page
         for url in dict.fromkeys(chain(self.seeds, *self.pages.values())):
             if url not in self.skipped or identity(url) in self.names:
-                name_of[url] = names.setdefault(identity(url), url)
+                name_of[url] = first_spelling.setdefault(identity(url), url)
         for source, links in self.pages.items():
             targets = dict.fromkeys(name_of[link] for link in links if link in name_of)
             yield from ((source, target) for target in targets if target != source)
@@ -198,7 +199,7 @@ def until_outage(visits: Iterable[Visit], fetch: Callable[[str], Visit]) -> Iter
 
 def check_for_outage(visit: Visit) -> None:
     if visit.skip and visit.skip.temporary:
-        raise Failure(f"outage: {visit.hops[0]} stopped answering; try again later")
+        raise Failure(f"outage: {visit.hops[0]} now fails too ({visit.skip.reason}); try later")
 
 
 # ---- URLs: spelling, identity and scope ----
@@ -367,7 +368,8 @@ def read_tags(page: Reply) -> tuple[list[Tag], str]:
 
 def parsed_tags(texts: list[str]) -> list[Tag]:
     """One tag for each text. bs4 reads them together, since starting it is slow."""
-    markup = re.sub(r"&(#\w{1,8}\b|\w+;|)", entity_or_text, "</a>".join(texts))
+    markup = "</a>".join(texts)  # closed, or each would nest in the last
+    markup = re.sub(r"&(#\w{1,8}\b|\w+;|)", entity_or_text, markup)
     elements = BeautifulSoup(markup, "html.parser", on_duplicate_attribute="ignore").find_all()
     if len(texts) > 1 and len(elements) != len(texts):  # a garbled one upset its neighbours
         return [parsed_tags([text])[0] for text in texts]
@@ -412,10 +414,10 @@ def find_links(url: str, refresh: str, tags: list[Tag], charset: str) -> list[st
 
 
 def link_to(href: str, base: str, charset: str) -> str | None:
-    """An href's URL. The question is cut to what matters, so that `resolve` often knows it."""
+    """An href's URL. Pages of one folder ask the same question, so `resolve`'s cache answers."""
     href = href.partition("#")[0]
-    if "." in href.partition("?")[0]:
-        base = resolve(".", base) or ""  # a path means the same all over its folder
+    if "." in href.partition("?")[0]:  # it names a file, so only the page's folder matters
+        base = resolve(".", base) or ""
     return resolve(href, base, "utf-8" if charset.startswith("utf") else charset)
 
 
@@ -429,7 +431,7 @@ class Robots(NamedTuple):
     def allows(self, url: str) -> bool:
         """The longest rule that fits decides, and in a tie Allow does."""
         path = normal_escapes((split(url).path or "/") + split(url).query)
-        path = path.replace("*", "%2A").replace("$", "%24") + "$"  # for a rule's last $ to find
+        path = path.replace("*", "%2A").replace("$", "%24") + "$"  # a rule ends in $ to match this
         fitting = [(length, allow) for length, allow, paths in self.rules if paths.match(path)]
         _, allowed = max(fitting, default=(0, True))
         return allowed or path == "/robots.txt$"
@@ -562,7 +564,7 @@ class Web:
                 elif reply.status in REFUSALS:
                     self.note_refusal(host)
                     host.rest(0 if host.given_up else retry_after(reply))
-                    held.enter_context(host.turn)  # the host's other URLs wait behind this one
+                    held.enter_context(host.turn)  # until we return, the host's other URLs wait
                 elif reply.status not in TEMPORARY:
                     host.refusing_since = None
                     return unpacked(reply)
@@ -574,10 +576,12 @@ class Web:
         host.refusing_since = host.refusing_since or time.monotonic()
         if time.monotonic() - host.refusing_since >= MAX_WAIT:
             host.refusing_since = None
-            headers = {"User-Agent": self.options.user_agent}
-            reply = host.last_page and self.request(host.last_page, headers, lambda *_: False)
-            if not isinstance(reply, Reply) or reply.status in TEMPORARY:
+            if not host.last_page or not self.answers(host.last_page):
                 host.given_up = Skip("the host keeps refusing; try again later", temporary=True)
+
+    def answers(self, url: str) -> bool:
+        reply = self.request(url, {"User-Agent": self.options.user_agent}, lambda *_: False)
+        return isinstance(reply, Reply) and reply.status not in TEMPORARY
 
     def ban(self, url: str) -> Skip | None:
         """Why robots.txt keeps us from the URL. If it can't be read, the next URL tries again."""
@@ -659,14 +663,15 @@ def request(
 ) -> Reply | Skip:
     """One request. Unlike a Session, an adapter sends no .netrc and keeps no cookies."""
     proxies = proxies_for(f"{split(url).scheme}://{split(url).host}")
+    send = partial(adapter.send, stream=True, timeout=timeout, verify=CA_FILE or True)
     try:
         prepared = requests.Request("GET", STRAY_PERCENT.sub("%25", url), headers).prepare()
-        with adapter.send(prepared, True, timeout, CA_FILE or True, None, proxies) as response:
+        with send(prepared, proxies=proxies) as response:
             reply = Reply(url, response.status_code, response.raw.headers, None)
             if not wanted(reply.status, reply.headers.get("Content-Type", "")):
                 return reply
             if "Content-Type" not in reply.headers and "Connection" not in headers:
-                # Python drops all headers below a malformed one. Only a close ends such a body.
+                # A malformed header may have hidden the length too, so have the server hang up.
                 return request(adapter, timeout, url, headers | {"Connection": "close"}, wanted)
             return reply._replace(body=download(response.raw, time.monotonic() + timeout))
     except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
@@ -697,7 +702,9 @@ def why_no_reply(error: BaseException) -> Skip:
 
 # Without a scheme, a seed needs a name with a dot, a port or four numbers. A title has none.
 BARE_URL = re.compile(r"([^/:]*\.[^\d/:.][^/:.]*\.?|[^/]*:\d+|\d+(\.\d+){3}|localhost)(/|$)", re.I)
-MISTYPED_URL = re.compile(r":/|//|\0|^\S*\w\.[a-z]\S*$", re.IGNORECASE)
+# Not a title either: a mistyped URL, a line of UTF-16, or the header of a table with more columns.
+NO_TITLE = re.compile(r":/|//|^www\.|^\S*\w\.[a-z]\S*$|\0|url[,;]\w|\w[,;]url", re.IGNORECASE)
+CELL_BORDER = re.compile(r"""\t|  |"[,;]|[\s,;](?=["'<]?https?://)""")  # a URL may hold a comma
 
 
 def crawl(graph: Graph, visits: Iterable[Visit], options: argparse.Namespace) -> None:
@@ -767,13 +774,13 @@ def read_seeds(source: str) -> list[str]:
     seeds: list[str] = []
     for number, line in enumerate(text.splitlines(), 1):
         line = re.sub(r"(^|\s)#.*", "", line)
-        for cell in re.split(r"""\t|  |"[,;]|[\s,;](?=["'<]?https?://)""", line):
+        for cell in CELL_BORDER.split(line):
             cell = cell.strip(" \xa0,;\"'<>")
             url = resolve(f"http://{cell}" if BARE_URL.match(cell) else cell)
             if url and "\ufffd" not in cell:
                 seeds.append(url)
-            elif cell and (seeds or MISTYPED_URL.search(cell)):  # any other is a title
-                hint = "write one http(s) URL a line, and save the file as UTF-8"
+            elif cell and (seeds or NO_TITLE.search(cell)):  # any other is a title
+                hint = "write just one http(s) URL a line, and save the file as UTF-8"
                 raise Failure(f"{source}, line {number}: {masked(cell)[:60]!r} is no URL; {hint}")
     if not seeds:
         raise Failure(f"{source} has no URL; write one a line, such as http://{UMICH[1]}")

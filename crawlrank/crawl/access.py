@@ -25,16 +25,18 @@ class Access:
 
     def objection(self, url: str) -> Skip | None:
         """Why the URL is not one to crawl as a page."""
-        domains, included = self.domains, self.options.include
-        if self.options.any_domain:
-            if not self.guard.allows(url):
-                return PRIVATE
-            domains = [crawler.split(url).host]
-        if skip := crawler.out_of_bounds(domains, self.options.exclude, url):
-            return skip
-        if included and url not in self.seeds and not any(p.search(url) for p in included):
-            return NOT_INCLUDED
-        return None
+        included = self.options.include
+        is_left_out = (
+            included and url not in self.seeds and not any(p.search(url) for p in included)
+        )
+        return self.out_of_scope(url) or (NOT_INCLUDED if is_left_out else None)
+
+    def out_of_scope(self, url: str) -> Skip | None:
+        if not self.options.any_domain:
+            return crawler.out_of_bounds(self.domains, self.options.exclude, url)
+        if not self.guard.allows(url):
+            return PRIVATE
+        return crawler.out_of_bounds([crawler.split(url).host], self.options.exclude, url)
 
     def web_with(
         self, request: Callable[[str, dict[str, str], Wanted], Reply | Skip]

@@ -17,12 +17,12 @@ REFUSED = Skip("the site refuses robots")
 
 
 class Checks:
-    def __init__(self, access: Access, store: Store, ledger: Ledger, is_refresh: bool) -> None:
+    def __init__(self, access: Access, store: Store, ledger: Ledger) -> None:
         self.access = access
         self.store = store
         self.known = frozenset(ledger.answered)
         self.crawled_hosts = {crawler.split(page.url).host for page in ledger.pages.values()}
-        self.stored = store.current if is_refresh else store.earlier | store.current
+        self.stored = store.repeatable
         self.web = access.web_with(self.request)
         self.entries: dict[str, Entry] = {}
 

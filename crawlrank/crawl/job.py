@@ -29,25 +29,24 @@ def crawl(options: argparse.Namespace) -> None:
     graph = crawler.Graph(crawler.read_seeds(options.seeds))
     folder = options.output_dir
     folder.mkdir(parents=True, exist_ok=True)
-    with shared_out(read_page) as read, locked(folder, "crawl"), closing(Store(folder)) as store:
-        before = store.manifest
-        goes_on = before.stopped_at_max and options.max > before.listed
-        is_refresh = bool(before.files) and not goes_on
+    with shared_out(read_page) as read, locked(folder, "crawl"):
+        store = Store(folder, options.max)
         access = Access(graph.seeds, options)
-        pages = Pages(access, store, read, is_refresh)
+        pages = Pages(access, store, read)
         run = Run(options, graph, pages, Lanes(access.web), Ledger(options.nofollow))
-
-        crawler.crawl(graph, crawler.until_outage(run.visits(), run.ask_again), options)
-        links = run.links_between_pages()
-        write_dataset(folder, list(links), ((s, t) for s in links for t in links[s]))
-        run.check(Checks(access, store, run.ledger, is_refresh))
-        manifest = run.manifest(links)
-        store.finish(run.ledger.records, manifest)
-
-        for reason, count in manifest.unchecked.items():
-            log.info(f"unchecked {count}: {reason}")
-        if is_refresh:
-            report_changes(dict(run.ledger.changes(store.earlier_pages)), before.date)
+        try:
+            with closing(store):
+                crawler.crawl(graph, run.visits_and_checks(), options)
+                links = run.links_between_pages()
+                write_dataset(folder, list(links), ((s, t) for s in links for t in links[s]))
+                store.finish(run.ledger.records, run.manifest(links))
+        except crawler.Failure:
+            if store.is_refresh:
+                store.drop_unfinished()
+            raise
+    sum_up(run.ledger)
+    if store.is_refresh:
+        report_changes(dict(run.ledger.changes(store.earlier_pages)), store.manifest.date)
 
 
 @dataclass
@@ -58,6 +57,14 @@ class Run:
     lanes: Lanes
     ledger: Ledger
     in_sitemaps: list[str] | None = None
+
+    def visits_and_checks(self) -> Iterator[Visit]:
+        """The checks come before the files are written, so that an outage then replaces nothing."""
+        if self.pages.store.current:
+            log.info(f"resuming an unfinished crawl in {self.options.output_dir}")
+        yield from crawler.until_outage(self.visits(), self.ask_again)
+        if self.graph.pages:
+            self.check(Checks(self.pages.access, self.pages.store, self.ledger))
 
     def visits(self) -> Iterator[Visit]:
         yield from self.visits_from(self.graph.seeds)
@@ -98,7 +105,7 @@ class Run:
 
     def ask_again(self, url: str) -> Visit:
         """On the open web some host is always down, so there a seed is the witness of an outage."""
-        return self.pages.web.fetch_page(self.first_page() if self.options.any_domain else url)
+        return self.pages.seed_web.fetch_page(self.first_page() if self.options.any_domain else url)
 
     def links_between_pages(self) -> dict[str, list[str]]:
         links: dict[str, list[str]] = {url: [] for url in self.graph.pages}
@@ -117,17 +124,12 @@ class Run:
                 futures.append(self.lanes.start(checks.check, url))
         home = Visit([self.first_page()], [], [], None)
         visits = chain([home], (future.result() for future in futures))
-        failed = 0
         for visit in crawler.until_outage(visits, lambda _: self.ask_again(self.first_page())):
             if visit is not home:
-                entry = checks.entries.pop(visit.hops[0])
-                self.ledger.enter_check(entry)
-                failed += bool(visit.skip) and entry.outcome.answered == len(visit.hops)
+                self.ledger.enter_check(checks.entries.pop(visit.hops[0]))
                 log.debug(
                     "%s: %s", " -> ".join(visit.hops), visit.skip.reason if visit.skip else "ok"
                 )
-        if futures:
-            log.info(f"checked {len(futures)} more links: {failed} failed")
 
     def manifest(self, links: dict[str, list[str]]) -> Manifest:
         graph, stored = self.graph, self.ledger.pages
@@ -144,6 +146,17 @@ class Run:
             depths={page.url: depths.get(url) for url, page in stored.items()},
             in_sitemap=in_sitemap,
             unchecked=self.ledger.unchecked_by_reason(),
+        )
+
+
+def sum_up(ledger: Ledger) -> None:
+    if ledger.checks:
+        log.info(f"checked {ledger.checks.total()} more: {ledger.checks[True]} failed")
+    for reason, count in ledger.unchecked_by_reason().items():
+        log.info(f"unchecked {count}: {reason}")
+    if ledger.kept:
+        log.warning(
+            f"kept {len(ledger.kept)} of the earlier copies, for pages that failed this time"
         )
 
 

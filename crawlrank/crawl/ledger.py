@@ -23,6 +23,7 @@ class Ledger:
         self.linked: dict[str, None] = {}  # in order
         self.not_followed: set[str] = set()
         self.kept: dict[str, Skip] = {}  # the pages whose earlier copy stands in, and why
+        self.checks: Counter[bool] = Counter()  # those with a verdict, by whether they failed
         self.unchecked: dict[str, str] = {}  # URLs, and why
 
     def enter_visit(self, url: str, result: Result, is_listed: bool) -> None:
@@ -45,6 +46,8 @@ class Ledger:
         hops, skip = entry.outcome.hops, entry.outcome.skip
         if skip and hops[-1] not in self.answered:
             self.unchecked[hops[-1]] = skip.reason
+        else:
+            self.checks[bool(skip) and entry.outcome.answered == len(hops)] += 1
 
     def enter(self, entry: Entry, is_listed: bool) -> None:
         """A URL keeps its first reply. Only a listed page keeps its body."""

@@ -2,10 +2,12 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from urllib3 import HTTPHeaderDict
 
+import crawler
 from crawler import Reply, Skip, Visit, Wanted
 from crawlrank.crawl.access import Access
 from crawlrank.crawl.notes import Facts, Kind, Packed, bodiless, facts_in, status_of
@@ -25,12 +27,13 @@ class Result(NamedTuple):
 
 
 class Pages:
-    def __init__(self, access: Access, store: Store, read: ReadPage, is_refresh: bool) -> None:
+    def __init__(self, access: Access, store: Store, read: ReadPage) -> None:
         self.access = access
         self.store = store
         self.read = read
-        self.stored = store.current if is_refresh else store.earlier | store.current
+        self.stored = store.repeatable
         self.web = access.web_with(self.request)
+        self.seed_web = replace(self.web, objection=access.out_of_scope)  # --include spares seeds
         self.results: dict[str, Result] = {}  # by first hop, until the crawl takes them
 
     def visit(self, url: str) -> Visit:
@@ -52,12 +55,16 @@ class Pages:
             return Result(entry, self.facts(entry))
         return None if url in self.access.seeds else Result(entry)  # a seed may have been mended
 
+    def web_for(self, url: str) -> crawler.Web:
+        return self.seed_web if url in self.access.seeds else self.web
+
     def is_allowed(self, entry: Entry) -> bool:
-        skips = (self.web.objection(hop) or self.web.ban(hop) for hop in entry.outcome.hops)
+        web = self.web_for(entry.outcome.hops[0])
+        skips = (web.objection(hop) or web.ban(hop) for hop in entry.outcome.hops)
         return all(skip is None or skip.temporary for skip in skips)
 
     def fetched(self, url: str) -> Result:
-        visit = self.web.fetch_page(url)
+        visit = self.web_for(url).fetch_page(url)
         copy = self.store.earlier_pages.get(visit.hops[-1])
         if not visit.skip or (copy and status_of(visit) == NOT_MODIFIED):
             facts, records = self.read((visit, self.facts(copy) if copy else None))

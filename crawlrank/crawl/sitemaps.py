@@ -36,10 +36,17 @@ def sitemap_urls(web: crawler.Web, sites: list[str]) -> list[str] | None:
     return None if pages is None else list(dict.fromkeys(pages))
 
 
+def fetch(web: crawler.Web, url: str) -> crawler.Visit:
+    visit = web.follow(url, lambda _: None, crawler.is_success)
+    if visit.skip and visit.skip.temporary:  # going on would drop all the pages that it leads to
+        raise crawler.Failure(f"--sitemaps can't read {url}: {visit.skip.reason}; try again later")
+    return visit
+
+
 def sitemaps_of(web: crawler.Web, site: str) -> list[str]:
     """Those that robots.txt names, or else the usual one."""
     robots = crawler.resolve("/robots.txt", site) or ""
-    visit = web.follow(robots, lambda _: None, crawler.is_success)
+    visit = fetch(web, robots)
     lines = [] if visit.skip else SITEMAP_LINE.findall(visit.replies[-1].body or b"")
     hrefs = [line.decode(errors="replace") for line in lines] or ["/sitemap.xml"]
     return resolved(hrefs, robots)
@@ -47,9 +54,7 @@ def sitemaps_of(web: crawler.Web, site: str) -> list[str]:
 
 def read(web: crawler.Web, url: str) -> tuple[list[str], list[str]] | None:
     """The pages and the further sitemaps in one sitemap."""
-    visit = web.follow(url, lambda _: None, crawler.is_success)
-    if visit.skip and visit.skip.temporary:  # going on would drop all the pages that it lists
-        raise crawler.Failure(f"can't read the sitemap {url}: {visit.skip.reason}; try again later")
+    visit = fetch(web, url)
     try:
         if visit.skip:
             raise BadSitemap(visit.skip.reason)

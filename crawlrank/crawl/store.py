@@ -7,6 +7,7 @@ that count are copied to new files, the manifest is replaced, and only then do t
 import os
 import shutil
 import threading
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -29,6 +30,7 @@ from crawlrank.warc.crawl_folder import (
 )
 from crawlrank.warc.records import GZIP_MAGIC, Damage, Record, fields_of, open_records
 
+FRESH_FOR = 3600  # seconds after its last reply for which a cut refresh can be resumed
 FILE_SIZE = 10**9  # the size that the WARC standard recommends
 
 
@@ -63,7 +65,8 @@ class Entry(NamedTuple):
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, limit: int) -> None:
+        """`limit` is the command's MAX, on which it depends whether a finished crawl goes on."""
         self.folder = folder
         self.lock = threading.Lock()
         self.file: BinaryIO | None = None
@@ -77,6 +80,10 @@ class Store:
         stored = folder / MANIFEST
         manifest = parse_manifest(stored.read_bytes(), str(stored)) if stored.exists() else None
         self.manifest = manifest or self.manifest_of_format_1()
+        goes_on = self.manifest.stopped_at_max and limit > self.manifest.listed
+        self.is_refresh = bool(self.manifest.files) and not goes_on
+        if self.manifest.refreshing and time.time() - self.last_write() > FRESH_FOR:
+            self.drop_unfinished()
         finished = [folder / name for name in self.manifest.files]
         for path in self.paths:
             if path in finished:
@@ -89,6 +96,20 @@ class Store:
         self.earlier_pages = {
             entry.page.url: entry for entry in self.earlier.values() if entry.page
         }
+
+    @property
+    def repeatable(self) -> dict[tuple[Kind, str], Entry]:
+        """The stored visits that belong to the crawl under way."""
+        return self.current if self.is_refresh else self.earlier | self.current
+
+    def last_write(self) -> float:
+        return max((path.stat().st_mtime for path in self.paths), default=0)
+
+    def drop_unfinished(self) -> None:
+        """Forget a refresh, so that the next one doesn't pass off its replies as new."""
+        while self.paths and self.paths[-1].name not in self.manifest.files:
+            self.paths.pop().unlink()
+        self.publish(replace(self.manifest, refreshing=False))
 
     def manifest_of_format_1(self) -> Manifest:
         """Such a crawl had finished if it left its two files, and no partial ones."""
@@ -146,7 +167,7 @@ class Store:
             if self.is_closed:  # a visit that began early, and that nobody waits for
                 raise Failure("the crawl has ended")
             if not self.file:  # so that the files that follow are known to be unfinished
-                self.publish(self.manifest)
+                self.publish(replace(self.manifest, refreshing=self.is_refresh))
             for kind, url, data in records:
                 place = Place(kind, url, *self.write(data))
                 self.remember(place)

@@ -17,7 +17,7 @@ SOURCES = {
     "track": ["src"],
     "video": ["src", "poster"],
 }
-NOTHING_TO_GET = frozenset(["dns-prefetch", "pingback", "preconnect"])  # as a <link>'s rel
+NOTHING_TO_GET = frozenset(["dns-prefetch", "pingback", "preconnect", "shortlink"])  # as a rel
 CANDIDATE = re.compile(r"([^\s,]\S*?)(?:,+(?!\S)|\s[^,]*|$)")  # in a srcset: a URL, and its size
 
 

@@ -23,6 +23,7 @@ class Manifest:
     depths: dict[str, int | None] = field(default_factory=dict)  # by each page's final URL
     in_sitemap: list[str] | None = None  # those of the pages; None if no sitemap was read
     unchecked: dict[str, int] = field(default_factory=dict)  # linked URLs, by the reason
+    refreshing: bool = False  # whether the files after those listed are a refresh's
 
     def encode(self) -> str:
         return json.dumps({"format": "crawlrank crawl", "version": VERSION} | asdict(self))

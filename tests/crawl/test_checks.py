@@ -18,7 +18,7 @@ def test_documents_embeds_and_other_spellings_are_checked_once(tmp_path):
     expected |= dict.fromkeys(["/", "/guide/", "/a.pdf", "/frame"], 200) | {"/go": 301}
     assert statuses(tmp_path) == expected
     assert server.paths.count("/a.pdf") == 1
-    assert "checked 14 more links: 12 failed" in server.stderr
+    assert "checked 14 more: 12 failed" in server.stderr
     assert manifest(tmp_path)["unchecked"] == {}
 
     checked = outputs(tmp_path)
@@ -95,5 +95,6 @@ def test_endless_redirects_are_a_failure(tmp_path):
 def test_an_outage_during_the_checks_breaks_no_link(tmp_path):
     once_each = {"/": page("a.pdf"), "/robots.txt": status(404)}
     assert "outage" in run(tmp_path, lambda path: once_each.pop(path, reset), expected=1).stderr
+    assert listed(tmp_path) == []
     assert run(tmp_path, {"/": page("a.pdf"), "/a.pdf": FILE}).paths == ["/a.pdf"]
     assert statuses(tmp_path) == {"/": 200, "/a.pdf": 200}

@@ -1,15 +1,27 @@
 """The same command on a finished crawl asks the site again."""
 
 import hashlib
+import os
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 
-from tests.crawl.support import bodies, listed, manifest, outputs, records, run, statuses
+from tests.crawl.support import (
+    bodies,
+    finish,
+    listed,
+    manifest,
+    outputs,
+    records,
+    run,
+    start,
+    statuses,
+)
 from tests.scripts.crawling import CRAWLER, HOST, on_host
-from tests.web import after, page, redirect, reset, robots, serving, status
+from tests.web import after, page, redirect, reset, robots, serving, status, wait_until
 
 
 def validated(html, header="ETag"):
@@ -87,6 +99,7 @@ def test_a_temporary_failure_keeps_the_earlier_copy(folder, crawled, failure):
     server = run(folder, BEFORE | {"/b": failure, "/moved": failure})
     assert state(folder)[:3] == state(crawled)[:3]
     assert "unchecked 2: an earlier copy stands in" in server.stderr
+    assert "kept 2 of the earlier copies" in server.stderr
     assert "0 new, 0 changed, 0 gone" in server.stderr
     assert run(folder, BEFORE).stderr.count("unchecked") == 0
 
@@ -105,6 +118,25 @@ def test_the_folder_holds_only_the_latest_commands_pages(folder):
     run(folder, banning, "--ignore-robots", limit=3)
     run(folder, banning)
     assert "/a" not in listed(folder) + list(bodies(folder))
+
+
+def test_a_failed_refresh_is_not_taken_up(folder, fresh):
+    run(folder, BEFORE | {"/sitemap.xml": status(502)}, "--sitemaps", expected=1)
+    run(folder, AFTER)
+    assert state(folder) == fresh
+
+
+@pytest.mark.parametrize(("hours", "is_resumed"), [(0, True), (24, False)])
+def test_a_cut_refresh_is_resumed_only_while_it_is_fresh(folder, hours, is_resumed):
+    with serving(on_host(BEFORE | {"/i.png": after(999, reset)})) as server:
+        process = start(folder, server, 99, "--timeout", "999")
+        wait_until(lambda: HOST + "/i.png" in server.requested)
+        process.kill()
+        finish(process, -9)
+    for file in folder.glob("dir/*.gz"):
+        os.utime(file, (time.time() - 3600 * hours,) * 2)
+    server = run(folder, BEFORE)
+    assert ("resuming" in server.stderr, "/a" not in server.paths) == (is_resumed, is_resumed)
 
 
 def test_a_private_archive_stays_private(folder):

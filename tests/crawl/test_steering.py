@@ -22,6 +22,12 @@ def test_include_keeps_to_part_of_a_site(tmp_path):
     assert listed(tmp_path) == ["/", "/docs/a", "/api/b"]
 
 
+def test_include_spares_a_seeds_redirects(tmp_path):
+    site = {"/": redirect("/en/"), "/en/": page("docs/a", "blog"), "/en/docs/a": page()}
+    run(tmp_path, site, "--include", "/docs/")
+    assert listed(tmp_path) == ["/", "/en/docs/a"]
+
+
 def test_nofollow_by_rel_meta_and_header(tmp_path):
     rels = '<a href=no rel="ugc NOFOLLOW"></a><a href=both rel=nofollow></a>'
     site = {
@@ -66,6 +72,7 @@ def test_the_usual_sitemap_is_tried_and_its_absence_is_told(tmp_path):
     assert manifest(tmp_path)["in_sitemap"] is None
     run(tmp_path, site | {"/sitemap.xml": status(200, sitemap("/a"))}, "--sitemaps")
     run(tmp_path, site | {"/sitemap.xml": status(502)}, "--sitemaps", expected=1)
+    run(tmp_path, site | {"/robots.txt": status(502)}, "--sitemaps", "--ignore-robots", expected=1)
     assert listed(tmp_path) == ["/", "/a"]
 
 
@@ -79,7 +86,7 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
         b"<html></html>",
         sitemap("/a")[:-9],
         b"\x1f\x8b\x08 not gzip",
-        gzip.compress(bytes(51 * 2**20), 1),
+        gzip.compress(bytes(51 * 2**20), 1, mtime=0),
         f'<!DOCTYPE urlset [<!ENTITY e0 "ha">{LAUGHS}]><urlset>&e12;</urlset>'.encode(),
     ],
     ids=lambda body: ascii(body[:20]),

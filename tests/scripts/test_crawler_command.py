@@ -50,6 +50,8 @@ def test_seed_files_as_people_save_them(tmp_path, text):
     [
         (b"", "has no URL"),
         (b"ftp://a.test", "line 1"),
+        (b"URL,Name\nhttp://a.test/x,Home", "line 1"),
+        (b"www.a.test x\nhttp://b.test", "line 1"),
         (b"www.a,test\nhttp://b.test", "line 1"),
         (b"http//a.test\nhttp://b.test", "line 1"),
         (b"http://a.test/  Home page", "line 1"),

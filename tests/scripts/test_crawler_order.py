@@ -137,6 +137,13 @@ def test_a_detour_that_pages_share_does_not_merge_them(tmp_path):
     assert crawl(tmp_path, site, "--workers", 1).pages == ["/", "/a", "/b"]
 
 
+def test_a_shared_detour_after_a_redirect_does_not_merge_pages(tmp_path):
+    site = {"/": page("a", "b"), "/a": redirect("/a2"), "/b": redirect("/b2")}
+    site |= {name: in_turn(redirect("/set"), page()) for name in ("/a2", "/b2")}
+    site["/set"] = in_turn(redirect("/a2"), redirect("/b2"))
+    assert crawl(tmp_path, site, "--workers", 1).pages == ["/", "/a", "/b"]
+
+
 def test_cookies_last_for_one_redirect_chain(tmp_path):
     def gate(handler):
         known = handler.headers["Cookie"] == "k=v"
