@@ -68,6 +68,7 @@ def site_files(ports):
             "yarn.nodemanager.vmem-check-enabled": "false",
             "yarn.nodemanager.disk-health-checker.enable": "false",
             "yarn.nm.liveness-monitor.expiry-interval-ms": 30_000,
+            "yarn.am.liveness-monitor.expiry-interval-ms": 1_800_000,
         },
         "capacity-scheduler.xml": {
             "yarn.scheduler.capacity.root.queues": "default",
@@ -110,7 +111,7 @@ class Cluster:
     def java(self, own, *arguments):
         command = [self.java_home / "bin/java", *LIGHT_JVM.split(), "-Xmx512m", f"-Down={own}"]
         command += ["--add-opens=java.base/java.lang=ALL-UNNAMED", f"-Djava.io.tmpdir={own}"]
-        command += [f"-Duser.home={own}"]
+        command += [f"-Duser.home={own}", "-Djdk.lang.Process.launchMechanism=VFORK"]
         return [*map(str, command), "-cp", f"{self.folder}/conf:{self.jars}/*", *arguments]
 
     def install(self):

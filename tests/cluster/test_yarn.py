@@ -26,6 +26,14 @@ COMMAND_OF = {line.split()[1]: line for line in COMMANDS.replace("\\\n", "").spl
 PAGES = 900
 LONGEST = 1800  # seconds that a step may take on a loaded machine
 
+# Without Hadoop's native library, a NodeManager starts a chmod for each file that it unpacks. So
+# the recipe's pip and tar are told to leave out thousands of files that no executor opens.
+UNUSED = "*.pyi scipy/*/tests sklearn/*/tests pyarrow/tests pyarrow/include babel/locale-data"
+FEWER_FILES = {
+    "PIP_COMPILE": "0",
+    "TAR_OPTIONS": " ".join(f"--exclude={pattern}" for pattern in UNUSED.split()),
+}
+
 
 def site_settings():
     """What a cluster's administrator keeps in spark-defaults.conf."""
@@ -42,7 +50,7 @@ def site_settings():
         "spark.ui.enabled": "false",
         # Of the recipe's 20 executors there is room for two. Wait for both, and for no more.
         "spark.scheduler.minRegisteredResourcesRatio": NODEMANAGERS / 20,
-        "spark.scheduler.maxRegisteredResourcesWaitingTime": "600s",
+        "spark.scheduler.maxRegisteredResourcesWaitingTime": f"{LONGEST}s",
         "spark.shuffle.io.retryWait": "1s",
     }
 
@@ -62,7 +70,7 @@ class Shell:
         env = os.environ | spark_environment(
             spark_folder, site_settings() | event_log(spark_folder)
         )
-        env |= {"PATH": os.pathsep.join(map(str, path)), "PYTHONPATH": str(ROOT)}
+        env |= {"PATH": os.pathsep.join(map(str, path)), "PYTHONPATH": str(ROOT)} | FEWER_FILES
         with (spark_folder / "printed").open("wb") as printed:
             return psutil.Popen(
                 ["sh", "-ec", variables + commands],
