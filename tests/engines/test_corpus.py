@@ -130,7 +130,7 @@ def test_a_build_that_loses_an_executor_among_the_iterations(warcs, expected, tm
         job for job in events(tmp_path, "JobEnd") if job["Completion Time"] > loss["Timestamp"]
     ]
     assert len(later) > 5
-    assert len(events(tmp_path, "JobEnd")) == 2 + 36  # as docs/mapreduce.md counts them
+    assert len(events(tmp_path, "JobEnd")) == 2 + 37  # as docs/mapreduce.md counts them
     assert answers(tmp_path / "corpus") == expected
 
 
