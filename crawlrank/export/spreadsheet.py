@@ -6,16 +6,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-MONTH = (
-    "(?:jan|feb|mar|apr|may|june?|july?|aug|sept?|oct|nov|dec)(?:uary|ruary|ch|il|ust|o?e?m?ber)?"
-)
+MONTHS = "january february march april may june july august september october november december"
+MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS.split())
+OF_A_NUMBER = rf"(?:[\pN\pZ\p{{Sc}}.,:/%()+-]|{MONTH})"
 NOT_TEXT = "|".join(  # what a spreadsheet would run, or turn into something else
     [
         r"^[\s\pZ]*[-=+@＝＋－＠]",  # a formula
         r"^[\t\r']",  # some drop these, and look at what follows
-        rf"^(?:[\pN\pZ\p{{Sc}}.,:/%()+-]|{MONTH})*\pN(?:[\pN\pZ\p{{Sc}}.,:/%()+-]|[ap]m|{MONTH})*$",
-        r"^[\d.]+e[-+]?\d+$",  # like the last, a number or a date
-        r"^(?:true|false|#n/a|#[a-z/0]+[!?])$",
+        rf"^{OF_A_NUMBER}*\pN{OF_A_NUMBER}*(?:[ap]m)?$",  # a number, an amount, a date or a time
+        r"^[\d.]+e[-+]?\d+$",  # a number with an exponent
+        r"^(?:true|false|#n/a|#[a-z/0]+[!?])$",  # a truth value, or an error
     ]
 )
 PLAIN_NUMBER = r"^(?:0|[1-9]\d{0,10})$"  # which is shown as it is written
