@@ -665,7 +665,8 @@ def request(
     proxies = proxies_for(f"{split(url).scheme}://{split(url).host}")
     send = partial(adapter.send, stream=True, timeout=timeout, verify=CA_FILE or True)
     try:
-        prepared = requests.Request("GET", STRAY_PERCENT.sub("%25", url), headers).prepare()
+        prepared = requests.Request("GET", url, headers).prepare()
+        prepared.url = STRAY_PERCENT.sub("%25", url)  # as written; requests would respell escapes
         with send(prepared, proxies=proxies) as response:
             reply = Reply(url, response.status_code, response.raw.headers, None)
             if not wanted(reply.status, reply.headers.get("Content-Type", "")):

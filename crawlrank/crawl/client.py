@@ -8,9 +8,10 @@ from functools import cache
 from pathlib import Path
 from queue import LifoQueue
 from typing import Any
+from urllib.parse import quote
 
 import pycurl
-from requests.utils import DEFAULT_CA_BUNDLE_PATH, requote_uri, select_proxy
+from requests.utils import DEFAULT_CA_BUNDLE_PATH, select_proxy
 from urllib3 import HTTPHeaderDict
 
 import crawler
@@ -19,6 +20,7 @@ from crawlrank.crawl.addresses import PRIVATE, Guard
 
 SMALL_BODY = 2048  # bytes, which cost less to read than a new connection does
 IDLE_CONNECTIONS = 256  # kept open, over all handles
+SENDABLE = "%/:?[]@!$&'()*+,;="  # with letters, digits and `-._~`
 ABORT = 0  # from a callback
 
 
@@ -96,7 +98,7 @@ class Client:
         curl = self.idle.get()
         try:
             self.starting(url)
-            curl.setopt(pycurl.URL, requote_uri(crawler.STRAY_PERCENT.sub("%25", url)))
+            curl.setopt(pycurl.URL, quote(crawler.STRAY_PERCENT.sub("%25", url), SENDABLE))
             curl.setopt(pycurl.NOBODY if method == "HEAD" else pycurl.HTTPGET, True)
             curl.setopt(pycurl.PROXY, proxy or "")
             lines = [f"{name}: {value}".encode("latin-1") for name, value in headers.items()]

@@ -34,6 +34,7 @@ class Facts(NamedTuple):
     embeds: list[str]
     etag: str
     modified: str
+    robots: str  # its X-Robots-Tag
     fingerprint: str  # of all in the reply that a build reads
 
 
@@ -121,5 +122,6 @@ def facts_in(note: Record) -> Facts | None:
         fields["embeds"].split(),
         fields["etag"],
         fields["modified"],
+        fields["robots"],
         fields["fingerprint"],
     )

@@ -89,7 +89,13 @@ class Pages:
         if copy := self.store.earlier_pages.get(url):
             facts = self.facts(copy)
             conditions = {"If-None-Match": facts.etag, "If-Modified-Since": facts.modified}
-            headers = headers | {name: value for name, value in conditions.items() if value}
+            asked = headers | {name: value for name, value in conditions.items() if value}
+            reply = self.access.request(url, asked, wanted)
+            if isinstance(reply, Skip) or reply.status != NOT_MODIFIED:
+                return reply
+            if reply.headers.get("X-Robots-Tag", "") == facts.robots:  # validators don't cover it
+                return reply
+            self.web.host_of(url).wait()
         return self.access.request(url, headers, wanted)
 
     def facts(self, entry: Entry) -> Facts:

@@ -57,4 +57,6 @@ def facts_of(page: Reply, fingerprint: str) -> Facts:
         plain = [tag for tag in tags if "nofollow" not in tag[1].get("rel", "").lower()]
         followed = set(crawler.find_links(page.url, refresh, plain, charset))
         nofollow = [link for link in links if link not in followed]
-    return Facts(links, nofollow, list(dict.fromkeys(embeds)), *validators_of(page), fingerprint)
+    embeds = list(dict.fromkeys(embeds))
+    robots = page.headers.get("X-Robots-Tag", "")
+    return Facts(links, nofollow, embeds, *validators_of(page), robots, fingerprint)

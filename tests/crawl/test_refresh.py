@@ -139,6 +139,17 @@ def test_a_cut_refresh_is_resumed_only_while_it_is_fresh(folder, hours, is_resum
     assert ("resuming" in server.stderr, "/a" not in server.paths) == (is_resumed, is_resumed)
 
 
+def test_a_changed_robots_header_is_a_change(tmp_path):
+    def site(**headers):
+        replies = {None: status(200, "<p>", ETag="1", **headers), "1": status(304, **headers)}
+        return {"/": lambda handler: replies[handler.headers["If-None-Match"]](handler)}
+
+    run(tmp_path, site())
+    hidden = site(X_Robots_Tag="noindex")
+    changes = ["1 changed" in run(tmp_path, now).stderr for now in (hidden, hidden, site())]
+    assert changes == [True, False, True]
+
+
 def test_a_private_archive_stays_private(folder):
     (folder / "dir/crawl-00000.warc.gz").chmod(0o600)
     run(folder, AFTER)

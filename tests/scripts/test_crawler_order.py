@@ -131,6 +131,11 @@ def test_unusual_addresses_reach_the_server_whole(tmp_path):
     assert crawl(tmp_path, site).pages == ["/", "/%C3%A9%20b", "/50%25%", "/go"]
 
 
+def test_escapes_are_sent_as_written(tmp_path):
+    site = {"/": page("%7Ea", "b%2Dc"), "/%7Ea": page(), "/b%2Dc": page()}
+    assert crawl(tmp_path, site).pages == list(site)
+
+
 def test_a_detour_that_pages_share_does_not_merge_them(tmp_path):
     site = {name: in_turn(redirect("/login"), page()) for name in ("/a", "/b")}
     site |= {"/": page("a", "b"), "/login": in_turn(redirect("/a"), redirect("/b"))}
