@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from isal.isal_zlib import crc32
 
-from crawlrank.build.captures import Capture, capture_of
+from crawlrank.build.captures import Capture, Kind, capture_of
 from crawlrank.build.folders import Folder, captures_in
 from crawlrank.build.link_keys import NO_KEYS, joined_keys, link_keys
 from crawlrank.build.runs import split_marks
@@ -31,6 +31,7 @@ from crawlrank.text.page import Page
 from crawlrank.warc.records import Damage, Record, open_records
 
 ROW_SIZE = 400  # the bytes that a capture takes besides its text and links
+MALFORMED = "the address is malformed"
 NO_PAGE = Page()
 NO_RECORD = Record({}, b"")
 CAPTURES = pa.schema(
@@ -181,6 +182,10 @@ def batches(captures: Captures, receipt: Receipt, capacity: int) -> Iterator[lis
         elif capture:
             page = capture.page or NO_PAGE
             rows.append(row_of(record, capture, page))
+            for href, _ in page.malformed:
+                rows.append(
+                    row_of(NO_RECORD, Capture(href, Kind.BROKEN, detail=MALFORMED), NO_PAGE)
+                )
             receipt.pages += page is not NO_PAGE
             receipt.links += (links := len(page.anchors) + len(page.embeds))
             size += ROW_SIZE + len(page.marked) + 48 * links
@@ -215,7 +220,7 @@ def digests_of(titles: pa.ChunkedArray, texts: pa.Array) -> pa.Array:
 
 def row_of(record: Record, capture: Capture, page: Page) -> tuple[Any, ...]:
     ip = record.fields.get("warc-ip-address", "").strip()
-    links = page.anchors + page.embeds
+    links = page.anchors + page.embeds + page.malformed
     return (
         link_keys(capture.url),
         seconds(record.fields.get("warc-date", "")),

@@ -51,6 +51,8 @@ MENU_NAMES = frozenset(  # as an attribute's whole value, such as a role, an id 
 STREAMED = re.compile(r"\w*[SP]:[0-9a-f]+")  # the id of content that waits for a script to place it
 HIDDEN_ATTRIBUTE = re.compile(rb"hidden[\s=/>]")  # a CSS query for it is much slower
 
+# With a host in plain ASCII, since browsers take some others that crawler.py does not.
+WEB_ADDRESS = re.compile(r"(?i)ht{1,3}ps?:/{0,3}[ -$&-.0-~]{0,300}(/.{0,2000})?")
 HOST = re.compile(r"https?://(\[.*?]|[^:/?]*)")
 
 
@@ -64,6 +66,9 @@ class Page:
     noindex: bool = False
     canonical: str | None = None
     embeds: list[tuple[str, str]] = field(default_factory=list)  # distinct: a URL, its alt text
+    malformed: list[tuple[str, str]] = field(
+        default_factory=list
+    )  # an href that is no URL, its text
 
     @property
     def text(self) -> str:
@@ -100,12 +105,12 @@ def parse_page(
     marked = marked.replace("".join(TOUCHING_LINKS), SEAM.join(TOUCHING_LINKS))
 
     base = crawler.base_of(finds.directives, url)
-    anchors = anchors_of(finds, headers.get("refresh", ""), base, charset)
+    anchors, malformed = anchors_of(finds, headers.get("refresh", ""), base, charset)
     hosts = outside_hosts([link for link, _ in anchors], url)
     noindex = says("noindex", finds.directives, headers)
     canonical = canonical_of(finds.directives, headers, url, base)
     embeds = embeds_of(finds, base, charset)
-    return Page(title, marked, anchors, language, hosts, noindex, canonical, embeds)
+    return Page(title, marked, anchors, language, hosts, noindex, canonical, embeds, malformed)
 
 
 def walk(root: LexborNode) -> Finds:
@@ -176,14 +181,21 @@ def is_streamed(node: LexborNode) -> bool:
     return named is not None and bool(STREAMED.fullmatch(named.id or ""))
 
 
-def anchors_of(finds: Finds, refresh: str, base: str, charset: str) -> list[tuple[str, str]]:
-    """The distinct pairs of a URL and a text, for the links of a Refresh header and of the page."""
+def anchors_of(
+    finds: Finds, refresh: str, base: str, charset: str
+) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+    """The distinct pairs of a URL and a text, for the links of a Refresh header and of the page.
+
+    Then the same for hrefs that start as web addresses do, but that no browser could follow.
+    """
     target = crawler.refresh_target(crawler.from_header(refresh)) if refresh else None
     pairs = [] if target is None else [(target, "")]
     pairs += [(href.partition("#")[0], text_of(node)) for href, node in finds.links]
     urls = {href: crawler.link_to(href, base, charset) for href in dict(pairs)}
     anchors = [(url, tidy(text)) for href, text in dict.fromkeys(pairs) if (url := urls[href])]
-    return list(dict.fromkeys(anchors))
+    bad = {href for href, url in urls.items() if not url and WEB_ADDRESS.fullmatch(href)}
+    malformed = [(crawler.escaped(href), tidy(text)) for href, text in pairs if href in bad]
+    return list(dict.fromkeys(anchors)), list(dict.fromkeys(malformed))
 
 
 def embeds_of(finds: Finds, base: str, charset: str) -> list[tuple[str, str]]:

@@ -178,3 +178,13 @@ def test_the_report_is_that_of_following_each_link_by_hand(tmp_path):
     split, _ = build_from(files, tmp_path / "split", Pool(2), capacity=TINY)
     assert len(split.manifest.broken) > 5 and everything(split) == everything(whole)
     assert split.manifest.unchecked == whole.manifest.unchecked
+
+
+def test_a_malformed_address_is_broken(tmp_path):
+    bad = ["htps://a.test/", "http://", "http://[bad", "http://exa mple.test/", "https://a.test:x/"]
+    others = ["mailto:a@b.test", "javascript:go()", "http://ｆｕｌｌ.test/", "tel:1"]
+    corpus = corpus_of(tmp_path, [page(H, links=bad + others)])
+    assert problems(corpus, "broken") == [
+        (href.replace(" ", "%20"), 0, "the address is malformed", [H]) for href in bad
+    ]
+    assert (len(corpus), corpus.manifest.unchecked) == (1, {})
