@@ -5,12 +5,15 @@ python -m tests.benchmarks.match [CORPUS...]
 
 import random
 import sys
+import timeit
+from functools import partial
+from statistics import mean
 
 from tests.benchmarks.harness import SCRATCH, print_table
 from tests.benchmarks.peers.matchers import open_fts5, open_tantivy
-from tests.benchmarks.search import CORPORA, KINDS, built, microseconds, queries
+from tests.benchmarks.search import CORPORA, KINDS, built, queries
 
-QUERIES, ROUNDS = 100, 3
+QUERIES, ROUNDS = 50, 5
 MOST_FOR_FTS5 = 100_000  # pages; it scores every match, which on a million takes seconds a query
 
 
@@ -23,6 +26,15 @@ def searchers_of(name, corpus):
 
     peers = [open_tantivy, open_fts5] if len(corpus) <= MOST_FOR_FTS5 else [open_tantivy]
     return [search, *(open_peer(corpus, folder) for open_peer in peers)]
+
+
+def microseconds(searchers, texts, rounds):
+    """For each searcher, the mean of each query's best time."""
+    bests = [
+        [min(timeit.repeat(partial(search, text), number=1, repeat=rounds)) for search in searchers]
+        for text in texts
+    ]
+    return [mean(times) * 1e6 for times in zip(*bests, strict=True)]
 
 
 def rows_of(name):

@@ -67,8 +67,8 @@ def queries(corpus, kinds, chance):
         yield " ".join(chance.sample(pools[kinds[0]], len(kinds)))
 
 
-def microseconds(searchers, texts, rounds=9):
-    """The mean time of a query, in each searcher's best round."""
+def microseconds(searchers, texts):
+    """The mean time of a query, in each searcher's best of nine rounds."""
 
     def once(search):
         start = time.perf_counter()
@@ -76,7 +76,7 @@ def microseconds(searchers, texts, rounds=9):
             search(text)
         return (time.perf_counter() - start) / len(texts) * 1e6
 
-    return list(map(min, zip(*(map(once, searchers) for _ in range(rounds)), strict=True)))
+    return list(map(min, zip(*(map(once, searchers) for _ in range(9)), strict=True)))
 
 
 def query_rows(name, corpus, searchers):
