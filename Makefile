@@ -1,6 +1,6 @@
 # Each target sets up the virtual environment that it needs, under .venv/.
 PYTHON ?= python3
-BENCHMARKS ?= crawl rank dataset build search serve country sql commands sizing spark
+BENCHMARKS ?= crawl rank dataset build search match quality serve country sql commands sizing spark
 MANUALS := postgresql-doc-15 python3.11-doc openjdk-17-doc debian-handbook git-doc linux-doc-6.1
 
 # Each Python has a folder of its own, named for its version and its place.

@@ -28,10 +28,12 @@ def requests_for(corpus):
     """The paths of each kind of request. Words and pages differ from round to round."""
     random, vocabulary = np.random.default_rng(3), archives.vocabulary()
 
-    def searches(*bands, path="/", page=1):
+    def searches(*bands, path="/", page=1, order="rank"):
         words = [vocabulary[random.integers(*band, ROUNDS)] for band in bands]
         queries = map(" ".join, zip(*words, strict=True))
-        return [f"{path}?{urlencode({'q': query, 'page': page})}" for query in queries]
+        return [
+            f"{path}?{urlencode({'q': query, 'page': page, 'order': order})}" for query in queries
+        ]
 
     def views(numbers):
         return [f"/page?{urlencode({'url': corpus.page(number).url})}" for number in numbers]
@@ -49,6 +51,11 @@ def requests_for(corpus):
         "Results, page 100 of two common words": searches(common, common, page=100),
         "Results, page 10,000 of a common word": searches(common, page=10_000),
         "Results, page 10,000 of two common words": searches(common, common, page=10_000),
+        "Best match, a common word": searches(common, order="match"),
+        "Best match, a rare word": searches(rare, order="match"),
+        "Best match, three common words": searches(common, common, common, order="match"),
+        "Best match, two middling words": searches(middling, middling, order="match"),
+        "Best match, two rare words (no page has both)": searches(rare, rare, order="match"),
         "JSON, a common word": searches(common, path="/api/search"),
         "Page view, any page": views(random.integers(0, len(corpus), ROUNDS)),
         f"Page view, {len(corpus.page(0).links_in):,} links in": views([0] * ROUNDS),

@@ -55,7 +55,8 @@ def corpus(warcs, tmp_path_factory):
 def answers(location):
     """All that a corpus can tell, as read on this machine's cores."""
     found = output_of("search", location, "wörd7", "wörd90", "--json")
-    return [found, *(output_of("export", location, what) for what in EXPORTS)]
+    best = output_of("search", location, "wörd7", "page", "--json", "--order", "match")
+    return [found, *(output_of("export", location, what) for what in EXPORTS), best]
 
 
 @pytest.fixture(scope="module")
