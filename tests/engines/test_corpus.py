@@ -146,6 +146,6 @@ def test_from_s3_to_s3_on_each_engine(warcs, expected, s3, env):
     output_of(
         "export", f"{s3}/corpus", "index", "-o", f"{s3}/index", "--spark", "local[2]", env=env
     )
-    assert storage.read(f"{s3}/index").decode() == expected[-1]
+    assert storage.read(f"{s3}/index").decode() == expected[1 + EXPORTS.index("index")]
     tops = {file.location.removeprefix(s3).split("/")[1] for file in storage.files(s3)}
     assert tops == {"in", "corpus", "index"}
