@@ -80,6 +80,8 @@ def captures_in(folder: Folder) -> Iterator[Capture | Damage]:
         if isinstance(capture, Capture) and capture.page:
             links.update(url for url, _ in capture.page.anchors + capture.page.embeds)
         yield capture
+        if (name := path.rpartition("/")[2]) in INDEX_NAMES:
+            links.add(folder.url_of(path.removesuffix(name)))
     site = folder.url.partition("://")[2]
     for url in sorted(links):
         if (rest := url.partition("://")[2] + "/" * url.endswith(site[:-1])).startswith(site):

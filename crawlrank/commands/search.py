@@ -49,11 +49,13 @@ def run(args: argparse.Namespace) -> None:
     if args.top < 1:
         raise Usage("--top must be 1 or more")
 
+    from crawlrank.corpus.addresses import is_address
     from crawlrank.corpus.answer import answer, by_rank
     from crawlrank.corpus.reading import Corpus
 
     corpus, text = Corpus(args.corpus), " ".join(args.words).strip()
-    if args.spark and args.order == "rank" and (query := corpus.parse(text)).words:
+    is_plain = not is_address(text)
+    if args.spark and args.order == "rank" and is_plain and (query := corpus.parse(text)).words:
         with open_engine(args.spark) as engine:
             found = by_rank(query, corpus.search_with(engine, text, args.top))
     else:
@@ -61,7 +63,9 @@ def run(args: argparse.Namespace) -> None:
     hits = found.hits
     if found.named and found.named not in hits:
         print(f"That address is the page {found.named.url}", file=sys.stderr)
-    for notice in [*found.notes, *why_none(found)]:
+    if hits and found.query.excluded and is_plain:
+        print(f"Left out pages with: {', '.join(map(str, found.query.excluded))}.", file=sys.stderr)
+    for notice in [*found.notes, *(why_none(found) if is_plain else [])]:
         print(notice, file=sys.stderr)
     if args.json:
         print(json.dumps([hit.as_json() for hit in hits], indent=2))

@@ -22,13 +22,13 @@ def answer(
 ) -> Answer:
     """If `thorough`, it also counts the matches, and tries `example.org` as an address."""
     named = page_named(corpus, text) if thorough or is_address(text) else None
-    if order == "rank":
+    if SCHEME.match(text) or (named and is_address(text)):
+        hits = [named] if named and not named.noindex else []
+        found = Answer(corpus.parse(text), text, hits[start : start + top], [], len(hits))
+    elif order == "rank":
         query = corpus.parse(text)
         total = exact.count(corpus, query) if thorough and query.words else None
         found = by_rank(query, corpus.search_shards(query, top, start, corpus.shards), total)
-    elif SCHEME.match(text) or (named and is_address(text)):
-        hits = [named] if named and not named.noindex else []
-        found = Answer(corpus.parse(text), text, hits[start : start + top], [], len(hits))
     else:
         found = by_match(corpus, text, top, start, thorough)
     if is_address(text) and not named:

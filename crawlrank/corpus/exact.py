@@ -12,7 +12,7 @@ import numpy as np
 from crawlrank.corpus.index import among, common_rows
 from crawlrank.corpus.query import Choice, Phrase, Query, is_run, terms_of
 from crawlrank.files.arrays import Array
-from crawlrank.text.words import fold, sequence, words
+from crawlrank.text.words import fold, identifiers, sequence, words
 
 if TYPE_CHECKING:
     from crawlrank.corpus.reading import Corpus
@@ -82,9 +82,18 @@ def with_phrase(corpus: Corpus, shard: int, rows: Array, phrase: Phrase) -> Arra
             rows = index.with_sequence(rows, units)
         else:
             rows = np.fromiter(with_spelled_out(corpus, shard, rows, units), np.int32)
+    if phrase.identifier:
+        rows = with_identifier(corpus, shard, rows, phrase.identifier)
     if runs := list(filter(is_run, phrase.words)):
         rows = np.fromiter(with_runs(corpus, shard, rows, runs), np.int32)
     return rows
+
+
+def with_identifier(corpus: Corpus, shard: int, rows: Array, name: str) -> Array:
+    if corpus.can_match:
+        return np.compress(among(rows, corpus.index(shard).words.rows_with(name)), rows)
+    texts = texts_of(corpus, shard, rows)
+    return np.array([row for row, parts in texts if name in identifiers(" ".join(parts))], np.int32)
 
 
 def with_runs(corpus: Corpus, shard: int, rows: Array, runs: list[str]) -> Iterator[int]:

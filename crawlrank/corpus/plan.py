@@ -75,16 +75,21 @@ class Plan:
             self.add("identifier", name, weights.IDENTIFIER)
 
     def __str__(self) -> str:
-        loose = [" OR ".join(self.replaced.get(word, [word])) for word in self.loose]
-        found = (word for word in loose if word not in self.missing)
-        return described(found, self.query.choices, self.query.excluded)
+        """The query as typed, but for the words that no page has."""
+        tokens = []
+        for token in self.query.text.split():
+            found = words(token)
+            if any(word in self.replaced or word in self.missing for word in found):
+                kept = (word for word in found if word not in self.missing)
+                tokens += [" OR ".join(self.replaced.get(word, [word])) for word in kept]
+            else:
+                tokens.append(token)
+        return described(tokens, (), self.query.excluded)
 
     def need_word(self, word: str) -> None:
         stems = self.add_word(word)
         if not any(stem.impacts.size for stem in stems):
-            if others := self.stand_ins(word):
-                self.replaced[word] = list(others)
-                options = [Option(self.add_word(*other), None) for other in others.items()]
+            if options := self.options_instead(word):
                 self.needs.append(need_of(word, options))
             else:
                 self.missing.append(word)
@@ -99,14 +104,21 @@ class Plan:
         options = []
         for phrase in choice:
             stems = [stem for word in phrase.words for stem in self.add_word(word)]
-            is_exact = phrase.is_quoted or len(phrase.words) > 1
+            is_exact = phrase.is_quoted or len(phrase.words) > 1 or phrase.identifier
             if all(stem.impacts.size for stem in stems):
                 options.append(Option(stems, phrase if is_exact else None))
+            elif not is_exact:
+                options += self.options_instead(phrase.words[0])
         is_strict = any(phrase.is_quoted for phrase in choice)
         if options or is_strict:
             self.needs.append(need_of(described((), [choice], ()), options, is_strict))
         else:
             self.missing.append(described((), [choice], ()))
+
+    def options_instead(self, word: str) -> list[Option]:
+        if others := self.stand_ins(word):
+            self.replaced[word] = list(others)
+        return [Option(self.add_word(*other), None) for other in others.items()]
 
     def stand_ins(self, word: str) -> dict[str, float]:
         """Words to search for instead, each with how likely it is to be meant."""

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from crawlrank.text.words import identifiers, is_unspaced, pairs, pattern, words
 
 QUOTES = '"“”„«»「」'
-# A minus counts at the start of a word only, and not in `--force`. A lone quote is punctuation.
-TOKEN = rf"((?<!\S)-(?=[^\s-]))?(?:[{QUOTES}]([^{QUOTES}]*)[{QUOTES}]|([^\s{QUOTES}]+))"
+# A minus counts at the start of a word only, and not in an option such as `--force` or `-m`. A lone
+# quote is punctuation.
+MINUS = r"(?<!\S)-(?=[^\s-])(?![a-zA-Z](?!\S))"
+TOKEN = rf"({MINUS})?(?:[{QUOTES}]([^{QUOTES}]*)[{QUOTES}]|([^\s{QUOTES}]+))"
 
 
 class Phrase(NamedTuple):
@@ -15,9 +17,10 @@ class Phrase(NamedTuple):
 
     words: tuple[str, ...]
     is_quoted: bool
+    identifier: str = ""  # for `C++` and `C#`, whose words don't tell them from `C`
 
     def __str__(self) -> str:
-        text = " ".join(self.words)
+        text = self.identifier or " ".join(self.words)
         return f'"{text}"' if self.is_quoted or len(self.words) > 1 else text
 
 
@@ -41,7 +44,9 @@ class Query(NamedTuple):
     def has_phrases(self) -> bool:
         """Whether the words that a page has don't yet tell if it matches."""
         phrases = (phrase for choice in [*self.choices, self.excluded] for phrase in choice)
-        return any(len(phrase.words) > 1 for phrase in phrases) or any(map(is_run, self.words))
+        return any(len(p.words) > 1 or p.identifier for p in phrases) or any(
+            map(is_run, self.words)
+        )
 
     def needles(self, _page: int) -> dict[str, str]:
         """What to mark in a page, each with the word of the query that it stands for."""
@@ -117,7 +122,9 @@ def tokens_of(text: str) -> Iterator[tuple[bool, str, Phrase]]:
     """Each token that has words: whether it has a minus, its text, and those words."""
     for minus, quoted, bare in pattern(TOKEN).findall(text):
         if found := words(quoted or bare):
-            yield bool(minus), bare or f'"{quoted}"', Phrase(tuple(found), bool(quoted))
+            typed = (quoted or bare).lower()
+            name = typed if typed[-1] in "+#" and identifiers(typed) == [typed] else ""
+            yield bool(minus), bare or f'"{quoted}"', Phrase(tuple(found), bool(quoted), name)
 
 
 def is_stopped(phrase: Phrase, stopwords: Container[str]) -> bool:

@@ -48,6 +48,7 @@ def test_a_link_leads_where_a_web_server_would_take_it(tmp_path, href, name):
     folder_of(tmp_path / "site", files | {"start.html": f'<a href="{href}">there</a>'})
     corpus, notices = build_from([tmp_path / "site"], tmp_path / "corpus", base_url=BASE[:-1])
     assert (len(corpus), edges(corpus)) == (5, {(BASE + "start.html", BASE + name)})
+    assert corpus.find(BASE + "docs/").url == BASE + "docs/index.html"
     assert notices == problems(corpus, "broken") == problems(corpus, "redirects") == []
 
 

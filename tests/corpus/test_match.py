@@ -124,12 +124,14 @@ def test_stop_words_score_but_are_needed_only_if_alone(tmp_path):
     [
         ("heron lake", ["a"], "heron lake", ""),
         ("heron lake otter", ["a", "b"], "heron lake otter", "these have the most"),
-        ('"grey heron" otter', ["a"], 'otter "grey heron"', "these have the most"),
-        ('"heron grey" otter', [], 'otter "heron grey"', ""),
+        ('"grey heron" otter', ["a"], '"grey heron" otter', "these have the most"),
+        ('"heron grey" otter', [], '"heron grey" otter', ""),
         ("heron qqqq", ["a"], "heron", "No page has “qqqq”; searched for the rest"),
         ("kingf", ["c", "d"], "kingfisher OR kingfish", "No page has “kingf”"),
         ("hreon -otter", ["a"], "heron -otter", "searched for “heron”"),
         ("ingfischer", ["c", "d"], "kingfisher", "searched for “kingfisher”"),
+        ("heron OR otetr", ["a", "b"], "heron OR otter", "searched for “otter”"),
+        ("the Heron", ["a"], "the Heron", ""),
         ("qqqq", [], "qqqq", ""),
         ("-otter", [], "", ""),
     ],
@@ -293,5 +295,4 @@ def test_a_pasted_address_gives_its_page_or_says_that_there_is_none(tmp_path, pa
     result = answer(corpus, pasted, order, 10)
     assert (result.named and result.named.url) == (name and SITE + name)
     assert ("This address isn't in the corpus." in result.notes) == (not name)
-    if order == "match":
-        assert result.hits == [result.named] * bool(name)
+    assert result.hits == [result.named] * bool(name)

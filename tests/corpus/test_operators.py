@@ -22,13 +22,24 @@ WORDS = ["red", "fox", "den", "oak", "elm", "the", "北", "京"]  # each is its 
         ('5" disk', "5 disk"),
         ('a.b OR "c d" OR e f -"g h" -i.j', 'f "a b" OR "c d" OR e -"g h" -"i j"'),
         ("OR x or y OR", "x y"),
-        ("x OR -y", "x -y"),
+        ("x OR -yy", "x -yy"),
+        ("commit -m -C++", "commit m -c++"),
         ("the OR fox", "fox"),
         ('"" - -"" OR', ""),
     ],
 )
 def test_a_query_is_told_back_as_it_was_understood(typed, understood):
     assert str(parse_query(typed, {"the", "a", "or", "not", "of", "it"})) == understood
+
+
+@pytest.mark.parametrize("order", ["rank", "match"])
+def test_operators_tell_c_from_its_successors(tmp_path, order):
+    names = ["C", "C++", "C#"]
+    corpus = corpus_of(
+        tmp_path, [page(f"http://h.test/{n}", f"{c} code") for n, c in enumerate(names)]
+    )
+    for query, numbers in ("code -C++", "02"), ("C++ OR C#", "12"), ('"C#"', "2"):
+        assert sorted(url[-1] for url in urls(corpus.search(query, order=order))) == list(numbers)
 
 
 def random_phrase(chance):
