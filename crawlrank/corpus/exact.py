@@ -49,7 +49,7 @@ def count(corpus: Corpus, query: Query) -> int | None:
     """How many pages match; None if it would take long to tell."""
     lists = [candidates(corpus, shard, query) for shard in corpus.shards]
     most = sum(len(rarest) for rarest, *_ in lists)
-    if len(query.words) == 1 and not query.excluded and not query.has_phrases:
+    if len(query.words) == 1 and not (query.choices or query.excluded or query.runs):
         return most
     if most > (MOST_READ if query.has_phrases else MOST_COUNTED):
         return None

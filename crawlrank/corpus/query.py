@@ -44,9 +44,7 @@ class Query(NamedTuple):
     def has_phrases(self) -> bool:
         """Whether the words that a page has don't yet tell if it matches."""
         phrases = (phrase for choice in [*self.choices, self.excluded] for phrase in choice)
-        return any(len(p.words) > 1 or p.identifier for p in phrases) or any(
-            map(is_run, self.words)
-        )
+        return any(len(phrase.words) > 1 for phrase in phrases) or any(map(is_run, self.words))
 
     def needles(self, _page: int) -> dict[str, str]:
         """What to mark in a page, each with the word of the query that it stands for."""

@@ -18,13 +18,13 @@ FIELD_WEIGHTS = {
     Field.LINK: 0.3,
     Field.HEADING: 4.0,
     Field.MENU: 0.05,
-    Field.TITLE: 12.0,
+    Field.TITLE: 60.0,
     Field.IN_LINK: 3.5,
     Field.OWN_LINK: 2.0,
 }
 RUNNING_TEXT = (Field.BODY, Field.LINK, Field.MENU)
 LENGTH_EFFECT = 0.6  # BM25's b
-HALF_FULL = 4.0  # BM25's k1: the count at which a term has half the impact that it can have
+HALF_FULL = 12.0  # BM25's k1: the count at which a term has half the impact that it can have
 RANK_EFFECT = 0.3  # the most that PageRank adds; a page of average rank gets half of it
 FULL = 255
 

@@ -197,13 +197,13 @@ def test_scores_follow_the_documented_formula(tmp_path):
     mean = sum(len(text.replace(" ", "")) for _, text in texts.values()) / 3
 
     def points(count, holders):
-        return math.log(1 + (3 - holders + 0.5) / (holders + 0.5)) * count / (count + 4)
+        return math.log(1 + (3 - holders + 0.5) / (holders + 0.5)) * count / (count + 12)
 
     for hit in (hits := corpus.search("owl", order="match")):
         title, text = texts[hit.url[-1]]
         length = 0.4 + 0.6 * len(text.replace(" ", "")) / mean
-        words = 1.5 * points(12 * title.count("owl") + text.count("owl") / length, 2)
-        name = 0.4 * points(12 * (title == "owl"), 1)
+        words = 1.5 * points(60 * title.count("owl") + text.count("owl") / length, 2)
+        name = 0.4 * points(60 * (title == "owl"), 1)
         factor = (1 + 0.3 * 3 * hit.rank / (3 * hit.rank + 1)) / 1.3
         assert hit.score == pytest.approx((words + name) * factor, abs=0.005)
     assert len(hits) == 2
