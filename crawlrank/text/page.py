@@ -52,7 +52,7 @@ STREAMED = re.compile(r"\w*[SP]:[0-9a-f]+")  # the id of content that waits for 
 HIDDEN_ATTRIBUTE = re.compile(rb"hidden[\s=/>]")  # a CSS query for it is much slower
 
 # With a host in plain ASCII, since browsers take some others that crawler.py does not.
-WEB_ADDRESS = re.compile(r"(?i)ht{1,3}ps?:/{0,3}[ -$&-.0-~]{0,300}(/.{0,2000})?")
+WEB_ADDRESS = re.compile(r"(?i)ht{1,3}ps?:/*(?!/)[ -$&-.0-~]{0,300}(/.{0,2000})?")
 HOST = re.compile(r"https?://(\[.*?]|[^:/?]*)")
 
 
