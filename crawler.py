@@ -662,12 +662,13 @@ def request(
     adapter: HTTPAdapter, timeout: float, url: str, headers: dict[str, str], wanted: Wanted
 ) -> Reply | Skip:
     """One request. Unlike a Session, an adapter sends no .netrc and keeps no cookies."""
-    proxies = proxies_for(f"{split(url).scheme}://{split(url).host}")
+    scheme, host, path, query = split(url)
     send = partial(adapter.send, stream=True, timeout=timeout, verify=CA_FILE or True)
     try:
         prepared = requests.Request("GET", url, headers).prepare()
-        prepared.url = STRAY_PERCENT.sub("%25", url)  # as written; requests would respell escapes
-        with send(prepared, proxies=proxies) as response:
+        # As the page wrote it, where requests would respell its escapes.
+        prepared.url = STRAY_PERCENT.sub("%25", f"{scheme}://{host}{path or '/'}{query}")
+        with send(prepared, proxies=proxies_for(f"{scheme}://{host}")) as response:
             reply = Reply(url, response.status_code, response.raw.headers, None)
             if not wanted(reply.status, reply.headers.get("Content-Type", "")):
                 return reply
