@@ -92,12 +92,13 @@ def peers():
     rows, ratios = [], []
     for name, site in (MANUALS | UNTUNED).items():
         with serving(site) as (seed, _):
-            cost(script(2000), cwd=WORK)
-            commands = {"Scrapy": [sys.executable, PEERS / "crawl_scrapy.py", seed, 2000]}
-            if shutil.which("wget2"):
-                commands["wget2"] = wget2(seed, site)
-            commands |= {"script": script(2000), "package": package(2000, "--pages-only")}
+            commands = {"script": script(2000), "package": package(2000, "--pages-only")}
             costs = race(commands, before=afresh, cwd=WORK)
+            costs["Scrapy"] = cost(
+                [sys.executable, PEERS / "crawl_scrapy.py", seed, 2000], cwd=WORK
+            )
+            if shutil.which("wget2"):
+                costs["wget2"] = cost(wget2(seed, site), cwd=WORK)
         assert listed(".") >= 0.99 * listed(), "Scrapy did less work"
         assert two_files("script") == two_files("package")
         ours = costs["script"], costs["package"]

@@ -6,12 +6,15 @@ from urllib.parse import urlsplit
 
 import scrapy
 from scrapy.crawler import CrawlerProcess
+from scrapy.exceptions import CloseSpider
 from scrapy.http import HtmlResponse
-from scrapy.linkextractors import LinkExtractor
+from scrapy.linkextractors import IGNORED_EXTENSIONS, LinkExtractor
 
 SEED, LIMIT = sys.argv[1], int(sys.argv[2])
 extractor = LinkExtractor(
-    allow_domains=[urlsplit(SEED).netloc], process_value=lambda url: url.partition("#")[0]
+    allow_domains=[urlsplit(SEED).netloc],
+    deny_extensions=[*IGNORED_EXTENSIONS, "txt"],
+    process_value=lambda url: url.partition("#")[0],
 )
 pages, seen = {}, {SEED}
 
@@ -29,6 +32,8 @@ class Spider(scrapy.Spider):
                 if url not in seen:  # far cheaper than Scrapy's own filter of Request objects
                     seen.add(url)
                     yield scrapy.Request(url, dont_filter=True)
+        if len(pages) == LIMIT:
+            raise CloseSpider
 
 
 process = CrawlerProcess(
@@ -36,7 +41,6 @@ process = CrawlerProcess(
         "CONCURRENT_REQUESTS": 8,
         "CONCURRENT_REQUESTS_PER_DOMAIN": 8,
         "DOWNLOAD_DELAY": 0,
-        "CLOSESPIDER_PAGECOUNT": LIMIT,
         "DEPTH_PRIORITY": 1,
         "SCHEDULER_MEMORY_QUEUE": "scrapy.squeues.FifoMemoryQueue",
         "COOKIES_ENABLED": False,
