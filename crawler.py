@@ -409,7 +409,8 @@ def find_links(url: str, refresh: str, tags: list[Tag], charset: str) -> list[st
     base = base_of(tags, url)
     hrefs = [refresh_target(from_header(refresh))]
     hrefs += [href_of(name, attributes) for name, attributes in tags]
-    links = dict.fromkeys(link_to(href, base, charset) for href in hrefs if href is not None)
+    distinct = dict.fromkeys(href.partition("#")[0] for href in hrefs if href is not None)
+    links = dict.fromkeys(link_to(href, base, charset) for href in distinct)
     return [link for link in links if link]
 
 

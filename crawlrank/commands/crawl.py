@@ -7,6 +7,7 @@ continues it. After the pages, what they link and embed is checked.
 """
 
 import argparse
+import gc
 import os
 import re
 from pathlib import Path
@@ -45,6 +46,7 @@ def run(args: argparse.Namespace) -> None:
         leave(f"{error.filename or args.output_dir}: {error.strerror}", 1)
     except KeyboardInterrupt as stop:
         leave(f"{str(stop) or 'interrupted'}; the same command resumes", 130)
+    gc.freeze()  # or the interpreter's exit searches all that the crawl made for garbage
 
 
 def leave(message: str, status: int) -> NoReturn:
