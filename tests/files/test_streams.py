@@ -81,7 +81,6 @@ def faulty_s3(endpoint, faults, monkeypatch):
         handler.close_connection = fault == "cut"
         return handler.wfile.write(body[: len(body) // 2] if fault == "cut" else body)
 
-    monkeypatch.setattr(web.Handler, "do_HEAD", web.Handler.do_GET, raising=False)
     with serving(lambda _: relay) as server:
         monkeypatch.setenv("AWS_ENDPOINT_URL_S3", server.url)
         storage.connect.cache_clear()
@@ -114,9 +113,10 @@ def test_little_more_than_the_wanted_part_is_fetched(s3, s3_server, monkeypatch)
 def test_an_s3_that_stays_busy_is_given_up_by_name(s3, s3_server, monkeypatch, pauses):
     storage.write(f"{s3}/a", bytes(1000))
     monkeypatch.setattr(storage, "S3_TRIES", 1)
+    busy = "(SLOW_DOWN|SERVICE_UNAVAILABLE)"  # the client names a 503 by its body or by its status
     with (
         faulty_s3(s3_server, itertools.repeat("busy"), monkeypatch),
-        pytest.raises(Failure, match=f"gave up on {s3}/a after 100 tries .*SLOW_DOWN"),
+        pytest.raises(Failure, match=f"gave up on {s3}/a after 100 tries .*{busy}"),
     ):
         whole(f"{s3}/a")
 
