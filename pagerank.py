@@ -47,7 +47,10 @@ class Failure(Exception):
 
 
 class Transition(NamedTuple):
-    """A sparse matrix. Row p holds the pages that link to p, in rising order."""
+    """A sparse matrix. Row p holds the pages that link to p, in rising order.
+
+    The links 1->0, 2->0 and 0->2 give sources [1, 2, 0], rows [0, 2] and starts [0, 2].
+    """
 
     size: int  # how many rows there are
     sources: Ints  # the rows end to end, so one entry for each distinct link
@@ -57,19 +60,20 @@ class Transition(NamedTuple):
 
 def transition(sources: Ints, targets: Ints, size: int) -> Transition:
     """The matrix of these links, each counted once. Targets are below `size`; sources any page."""
-    # With each link as one number, one sort orders them by target and then by source.
+    # Each link becomes one number: the target in its upper 32 bits, the source in its lower.
     links = targets.astype(np.int64) << 32 | sources.astype(np.int32)
-    links.sort()
+    links.sort()  # so by target, and then by source
     repeats = np.flatnonzero(links[1:] == links[:-1])
     links = np.delete(links, repeats)
-    bounds = np.searchsorted(links, np.arange(size + 1, dtype=np.int64) << 32)
-    rows = np.flatnonzero(np.diff(bounds))
-    return Transition(size, links & 0xFFFFFFFF, rows, bounds[rows])
+    starts = np.searchsorted(links, np.arange(size + 1, dtype=np.int64) << 32)
+    rows = np.flatnonzero(starts[1:] > starts[:-1])
+    return Transition(size, links & (2**32 - 1), rows, starts[rows])
 
 
 def inflow(matrix: Transition, shares: Floats) -> Floats:
     """The matrix times a vector: for each row, the sum of its pages' shares."""
     sums = np.zeros(matrix.size)
+    # reduceat adds up the stretch from each start to the next.
     sums[matrix.rows] = np.add.reduceat(shares.take(matrix.sources), matrix.starts)
     return sums
 
@@ -133,35 +137,46 @@ def read_pages(path: str) -> Pages:
 
 def read_links(path: str, pages: Pages) -> tuple[Ints, Ints, int]:
     """The sources and targets of the links between listed pages, and how many were dropped."""
-    # A name with a space can make a line read two ways, so that is left to parse_link.
-    line_ends = {name + "\n": page for name, page in pages.items() if " " not in name}
-    ends: list[int] = []  # source, target, source, target, ...
+    sources, targets = (np.fromiter(ends, np.int32) for ends in read_pairs(path, pages))
+    kept = (sources != UNLISTED) & (targets != UNLISTED)
+    if len(sources) and sources.max() == UNLISTED:
+        advice = "give URLS, then LINKS (are they swapped?), with each URL spelled alike in both"
+        raise Failure(f"no link in {path} starts at a listed page; {advice}")
+    if len(sources) and len(pages) > 1 and not kept.any():
+        say(f"pagerank: no link in {path} ends at a listed page; all tie")
+    return sources[kept], targets[kept], int(np.sum(~kept))
+
+
+def read_pairs(path: str, pages: Pages) -> tuple[list[int], list[int]]:
+    """Each line's source and target. Only what isn't simply `a b` is left to parse_link."""
+    words = [name for name in pages if name.split() == [name]]  # others may read two ways
+    line_starts = {word + " ": pages[word] for word in words}
+    line_ends = {word + "\n": pages[word] for word in words}
+    start = ""
+    sources = []
+    targets = []
     strays = []
     with reading(path) as file:
         for number, line in enumerate(file, 1):
-            source, _, rest = line.partition(" ")
-            try:
-                ends += pages[source], line_ends[rest]
-            except KeyError:  # it isn't simply two listed pages and a space
-                text = trimmed(line)
-                if not text.strip(",;"):  # blank, or a spreadsheet's empty row
-                    continue
-                link = parse_link(text, pages)
-                if link:
-                    ends += link
-                else:
-                    strays.append((number, len(COLUMN.findall(text))))
+            rest = line.removeprefix(start)  # a page's links stand together, so most start alike
+            if rest == line:
+                name, _, rest = line.partition(" ")
+                start = name + " "
+                source = line_starts.get(start)
+            target = line_ends.get(rest)
+            if source is not None and target is not None:
+                sources.append(source)
+                targets.append(target)
+                continue
+            link = parse_link(trimmed(line), pages)
+            if link:
+                sources.append(link[0])
+                targets.append(link[1])
+            elif trimmed(line).strip(",;"):  # neither blank, nor a spreadsheet's empty row
+                strays.append((number, len(COLUMN.findall(line))))
     if strays:
-        report_strays(path, strays, len(ends) // 2)
-
-    sources, targets = np.fromiter(ends, np.int32).reshape(-1, 2).T
-    kept = (sources != UNLISTED) & (targets != UNLISTED)
-    if ends and sources.max() == UNLISTED:
-        advice = "give URLS, then LINKS (are they swapped?), with each URL spelled alike in both"
-        raise Failure(f"no link in {path} starts at a listed page; {advice}")
-    if ends and len(pages) > 1 and not kept.any():
-        say(f"pagerank: no link in {path} ends at a listed page; all tie")
-    return sources[kept], targets[kept], int(np.sum(~kept))
+        report_strays(path, strays, len(sources))
+    return sources, targets
 
 
 def report_strays(path: str, strays: list[tuple[int, int]], pairs: int) -> None:
@@ -177,34 +192,40 @@ def report_strays(path: str, strays: list[tuple[int, int]], pairs: int) -> None:
 
 
 def parse_link(line: str, pages: Pages) -> Optional[tuple[int, int]]:
-    """The ends of `a b`, `a,b` or `('a', 'b')`; None if the line is no pair.
-
-    A URL may itself hold a separator, so the right cut is the one that leaves two listed pages.
-    """
+    """A line's pages, if it is a pair. URLs hold separators too, so every cut is tried."""
     words = line.split(maxsplit=2)
-    if len(words) == 2 and words[0] in pages:
-        source, target = words
-        if target in pages or target.startswith(("http://", "https://")):  # so it isn't quoted
-            return pages[source], pages.get(target, UNLISTED)
-    row = line.rstrip(",;")  # spreadsheets pad their rows with separators
+    if len(words) == 2 and words[0] in pages and words[1].startswith(("http://", "https://")):
+        return pages[words[0]], pages.get(words[1], UNLISTED)  # common, and needs no search
     bracketed = BRACKETED.fullmatch(line)
-    inner = bracketed[1] if bracketed else ""
-    unlisted = []
-    for text, gap in (inner, COMMA), (line, SPACE), (line, COMMA), (row, COMMA), (inner, SPACE):
-        cuts = [cut.span() for cut in islice(gap.finditer(text, 1, len(text) - 1), MAX_CUTS + 1)]
-        if len(cuts) > MAX_CUTS:
-            continue
-        readings = [(page_in(text[:i], pages), page_in(text[j:], pages)) for i, j in cuts]
-        listed = {ends for ends in readings if UNLISTED not in ends}
+    inside = bracketed[1] if bracketed else ""
+    forms = [
+        (inside, COMMA),  # (a, b)
+        (line, SPACE),  # a b
+        (line, COMMA),  # a,b
+        (line.rstrip(",;"), COMMA),  # a,b,, from a spreadsheet
+        (inside, SPACE),  # (a b)
+    ]
+    unlisted = []  # clear pairs, but with an end that isn't listed
+    for text, separator in forms:
+        pairs = readings(text, separator, pages)
+        listed = {pair for pair in pairs if UNLISTED not in pair}
         if len(listed) > 1:
             raise Failure(f"the link {line!r} reads two ways; put each end in quotes")
         if listed:
             return listed.pop()
-        if len(readings) == 1:
-            unlisted += readings
+        if len(pairs) == 1:
+            unlisted += pairs
     if BACKWARDS.fullmatch(line):
         raise Failure(f"the header {line!r} puts targets first; swap the two columns")
-    return max(unlisted, default=None)
+    return max(unlisted, default=None)  # one with a listed source, if there is any
+
+
+def readings(text: str, separator: re.Pattern[str], pages: Pages) -> list[tuple[int, int]]:
+    """The pages on the two sides of each separator within the text."""
+    cuts = list(islice(separator.finditer(text, 1, len(text) - 1), MAX_CUTS + 1))
+    if len(cuts) > MAX_CUTS:
+        return []
+    return [(page_in(text[: c.start()], pages), page_in(text[c.end() :], pages)) for c in cuts]
 
 
 def page_in(field: str, pages: Pages) -> int:
