@@ -29,7 +29,7 @@ try:
     from functools import cache, lru_cache, partial
     from html.entities import html5 as ENTITIES
     from http.cookiejar import CookieJar
-    from itertools import chain
+    from itertools import chain, starmap
     from pathlib import Path
     from typing import Any, NamedTuple, NoReturn, TextIO
     from urllib.parse import quote, unquote
@@ -155,9 +155,8 @@ class Graph:
         """Record a visit, and tell whether it found a new page."""
         url = visit.hops[0]
         keys = [identity(hop) for hop in visit.hops]
-        keys = keys[
-            : keys.index(keys[-1]) + 1
-        ]  # without a detour, as for a cookie, that others take
+        arrival = keys.index(keys[-1])  # in a -> /set-cookie -> a, only `a` names the page
+        keys = keys[: arrival + 1]
         listed = [self.names[key] for key in keys if key in self.names]
         if visit.skip and not listed:
             self.skipped[url] = visit.skip
@@ -169,15 +168,16 @@ class Graph:
         return not listed
 
     def links(self) -> Iterator[tuple[str, str]]:
-        """Each distinct link, under its target's listed URL or else as that was first queued."""
-        first_spelling = dict(self.names)  # by identity; a listed URL counts as the first
-        name_of = {}  # each queued URL but those that led to no page
-        for url in dict.fromkeys(chain(self.seeds, *self.pages.values())):
+        """Each distinct link, but for those to the page itself or to a URL that was skipped."""
+        names = dict(self.names)  # a page still waiting in the queue gets its first spelling
+        name_of = {}
+        for url in dict.fromkeys(chain(self.seeds, *self.pages.values())):  # in queue order
             if url not in self.skipped or identity(url) in self.names:
-                name_of[url] = first_spelling.setdefault(identity(url), url)
+                name_of[url] = names.setdefault(identity(url), url)
         for source, links in self.pages.items():
-            targets = dict.fromkeys(name_of[link] for link in links if link in name_of)
-            yield from ((source, target) for target in targets if target != source)
+            for target in dict.fromkeys(map(name_of.get, links)):
+                if target and target != source:
+                    yield source, target
 
 
 def until_outage(visits: Iterable[Visit], fetch: Callable[[str], Visit]) -> Iterator[Visit]:
@@ -210,6 +210,8 @@ BLANKS = ASCII[:33]  # the control characters and the space
 REFERENCE = re.compile(r"(?:([a-zA-Z][a-zA-Z0-9+.-]*):)?([^?#]*)(\?[^#]*)?")  # scheme, path, query
 SPELLED = re.compile(r"(?:(https?)://([^/?]*))?([^?]*)(.*)")  # scheme, host, path, query
 HOST_NAME = re.compile(r"([a-z0-9_~-]{1,63}(\.|\Z))+|\[[0-9a-f:.]+\]")
+PORT = re.compile(r":\d+$")
+LINE_BREAK = re.compile("[\t\n\r]")
 UNPRINTABLE = re.compile("[^!-~]+")
 ESCAPABLE = re.compile(r"%([0-9a-fA-F]{2})|[^\w.~!$&'()*+,;=:@/?-]", re.ASCII)
 
@@ -230,7 +232,7 @@ def split(url: str) -> URL:
 @lru_cache(2**15)
 def resolve(href: str, base: str = "", charset: str = "utf-8") -> str | None:
     """The http(s) URL that a browser makes of `href`. urljoin would change `a//b` and `a?`."""
-    scheme, path, query = REFERENCE.findall(re.sub("[\t\n\r]", "", href.strip(BLANKS)))[0]
+    scheme, path, query = REFERENCE.findall(LINE_BREAK.sub("", href.strip(BLANKS)))[0]
     page = split(base)
     scheme = scheme.lower() or page.scheme
     if scheme not in DEFAULT_PORTS:
@@ -261,11 +263,11 @@ def spelled_host(authority: str, scheme: str) -> str:
 
 
 def undotted(path: str) -> str:
-    """The path with its `.` and `..` segments carried out."""
+    """The path with its `.` and `..` segments carried out. A dot may be written `%2e`."""
     kept = [""]
     dots = ""
     for segment in path.split("/")[1:]:
-        dots = segment.lower().replace("%2e", ".")
+        dots = unquote(segment) if "%" in segment else segment
         if dots not in (".", ".."):
             kept.append(segment)
         elif dots == ".." and len(kept) > 1:
@@ -275,6 +277,7 @@ def undotted(path: str) -> str:
 
 def escaped(text: str, charset: str = "utf-8") -> str:
     """The text with its spaces, control characters and non-ASCII percent-encoded."""
+    charset = "utf-8" if charset.startswith("utf") else charset  # no URL is in UTF-16
     return UNPRINTABLE.sub(lambda run: quote(run[0], "", charset, "xmlcharrefreplace"), text)
 
 
@@ -298,9 +301,9 @@ def identity(url: str) -> str:
 def is_under(url: str, domains: Iterable[str]) -> bool:
     """Whether the URL is in one of the domains, and on that domain's port if it names one."""
     parts = split(url)
-    name = re.sub(r":\d+$", "", parts.host)
-    forms = (f".{name}", f".{parts.host}", f".{parts.host}:{DEFAULT_PORTS[parts.scheme]}")
-    return any(form.endswith(f".{domain}") for domain in domains for form in forms)
+    name = PORT.sub("", parts.host)
+    with_port = f"{name}:{DEFAULT_PORTS[parts.scheme]}" if name == parts.host else parts.host
+    return any(f".{host}".endswith(f".{d}") for d in domains for host in (name, with_port))
 
 
 def domains_of(seeds: list[str]) -> list[str]:
@@ -335,8 +338,8 @@ def out_of_bounds(domains: list[str], excluded: list[re.Pattern[str]], url: str)
 MARKUP = re.compile(
     r"""
       <!--(?:-?>|.*?(?:--!?>|\Z))                         # a comment
-    | <script[^<>]*>\s*<!--                               # a script in the old style,
-      (?:[^<]+|<script.*?(?:</script|\Z)|<(?!/script))*   #   which may write out another
+    | <script[^<>]*>\s*<!--                               # an old script, <script><!-- ... -->,
+      (?:[^<]+|<script.*?(?:</script|\Z)|<(?!/script))*   #   in which <script></script> is text
     | <(script|style|title|textarea|template|iframe|noembed|noframes|xmp)(?=[\s/>])
       (?![^<>]*/>).*?(?:</\1(?=[\s/>])|\Z)                # an element that holds no links
     | <(?:(a|area|base|frame|meta)(?=[\s/>])|[a-z])       # a tag worth reading, or any other,
@@ -368,7 +371,7 @@ def read_tags(page: Reply) -> tuple[list[Tag], str]:
 
 def parsed_tags(texts: list[str]) -> list[Tag]:
     """One tag for each text. bs4 reads them together, since starting it is slow."""
-    markup = "</a>".join(texts)  # closed, or each would nest in the last
+    markup = "</a>".join(texts)  # bs4 is slow on an <a> inside an <a> inside an <a>
     markup = re.sub(r"&(#\w{1,8}\b|\w+;|)", entity_or_text, markup)
     elements = BeautifulSoup(markup, "html.parser", on_duplicate_attribute="ignore").find_all()
     if len(texts) > 1 and len(elements) != len(texts):  # a garbled one upset its neighbours
@@ -407,19 +410,20 @@ def base_of(tags: list[Tag], url: str) -> str:
 def find_links(url: str, refresh: str, tags: list[Tag], charset: str) -> list[str]:
     """The distinct URLs that a page's Refresh header and its tags link to, in that order."""
     base = base_of(tags, url)
-    hrefs = [refresh_target(from_header(refresh))]
-    hrefs += [href_of(name, attributes) for name, attributes in tags]
-    distinct = dict.fromkeys(href.partition("#")[0] for href in hrefs if href is not None)
-    links = dict.fromkeys(link_to(href, base, charset) for href in distinct)
-    return [link for link in links if link]
+    hrefs = [refresh_target(from_header(refresh)), *starmap(href_of, tags)]
+    urls = resolve_all([href for href in hrefs if href is not None], base, charset)
+    return [link for link in dict.fromkeys(urls.values()) if link]
 
 
-def link_to(href: str, base: str, charset: str) -> str | None:
-    """An href's URL. Pages of one folder ask the same question, so `resolve`'s cache answers."""
-    href = href.partition("#")[0]
-    if "." in href.partition("?")[0]:  # it names a file, so only the page's folder matters
-        base = resolve(".", base) or ""
-    return resolve(href, base, "utf-8" if charset.startswith("utf") else charset)
+def resolve_all(hrefs: Iterable[str], base: str, charset: str) -> dict[str, str | None]:
+    """Each href's URL. `b.html` is the same from all of a folder's pages, so the cache has it."""
+    folder = resolve(".", base) or ""
+    urls = {}
+    for href in dict.fromkeys(hrefs):
+        address = href.partition("#")[0]
+        names_a_file = "." in address.partition("?")[0]
+        urls[href] = resolve(address, folder if names_a_file else base, charset)
+    return urls
 
 
 # ---- robots.txt (RFC 9309) ----
@@ -432,10 +436,10 @@ class Robots(NamedTuple):
     def allows(self, url: str) -> bool:
         """The longest rule that fits decides, and in a tie Allow does."""
         path = normal_escapes((split(url).path or "/") + split(url).query)
-        path = path.replace("*", "%2A").replace("$", "%24") + "$"  # a rule ends in $ to match this
+        path = path.replace("*", "%2A").replace("$", "%24")  # as a rule has to write them
         fitting = [(length, allow) for length, allow, paths in self.rules if paths.match(path)]
         _, allowed = max(fitting, default=(0, True))
-        return allowed or path == "/robots.txt$"
+        return allowed or path == "/robots.txt"
 
 
 def parse_robots(body: bytes, robot: str = ROBOT) -> Robots:
@@ -446,7 +450,8 @@ def parse_robots(body: bytes, robot: str = ROBOT) -> Robots:
     for line in body[:MAX_ROBOTS].removeprefix(b"\xef\xbb\xbf").splitlines():
         text = quote(line.partition(b"#")[0], safe=ASCII)
         key, _, value = map(str.strip, text.partition(":"))
-        if key.lower() == "user-agent":
+        key = key.lower()
+        if key == "user-agent":
             if in_rules:
                 agents.clear()
             in_rules = False
@@ -454,13 +459,14 @@ def parse_robots(body: bytes, robot: str = ROBOT) -> Robots:
             if agent in (robot, "*"):
                 agents.add(agent)
                 groups.setdefault(agent, Robots([], []))
-        elif key.lower() in ("allow", "disallow"):
+        elif key in ("allow", "disallow"):
             in_rules = True
-            rule = re.sub(r"\$(?=.)", "%24", normal_escapes(value))
+            rule = re.sub(r"\$(?=.)", "%24", normal_escapes(value))  # only a last $ means "end"
+            glob = rule.removesuffix("$") if rule.endswith("$") else rule + "*"
             for agent in agents if rule else []:
-                paths = re.compile(fnmatch.translate(rule.replace("?", "[?]") + "*"))
-                groups[agent].rules.append((len(rule), key.lower() == "allow", paths))
-        elif key.lower() == "crawl-delay" and re.fullmatch(r"\d+(\.\d*)?|\.\d+", value):
+                paths = re.compile(fnmatch.translate(glob.replace("?", "[?]")))
+                groups[agent].rules.append((len(rule), key == "allow", paths))
+        elif key == "crawl-delay" and re.fullmatch(r"\d+(\.\d*)?|\.\d+", value):
             for agent in agents:
                 groups[agent].delays.append(float(value))
     return groups.get(robot) or groups.get("*") or Robots([], [])
@@ -553,7 +559,7 @@ class Web:
     def get(self, url: str, headers: dict[str, str], wanted: Wanted) -> Reply | Skip:
         """A URL's reply, at its host's pace. A temporary failure is tried again."""
         host = self.host_of(url)
-        with ExitStack() as held:
+        with ExitStack() as until_return:
             for pause in (*RETRY_PAUSES, 0):
                 if host.given_up:
                     return host.given_up
@@ -565,7 +571,7 @@ class Web:
                 elif reply.status in REFUSALS:
                     self.note_refusal(host)
                     host.rest(0 if host.given_up else retry_after(reply))
-                    held.enter_context(host.turn)  # until we return, the host's other URLs wait
+                    until_return.enter_context(host.turn)  # lock out other threads: we go first
                 elif reply.status not in TEMPORARY:
                     host.refusing_since = None
                     return unpacked(reply)
@@ -577,12 +583,10 @@ class Web:
         host.refusing_since = host.refusing_since or time.monotonic()
         if time.monotonic() - host.refusing_since >= MAX_WAIT:
             host.refusing_since = None
-            if not host.last_page or not self.answers(host.last_page):
+            headers = {"User-Agent": self.options.user_agent}
+            reply = host.last_page and self.request(host.last_page, headers, may_be_html)
+            if not isinstance(reply, Reply) or reply.status in TEMPORARY:
                 host.given_up = Skip("the host keeps refusing; try again later", temporary=True)
-
-    def answers(self, url: str) -> bool:
-        reply = self.request(url, {"User-Agent": self.options.user_agent}, lambda *_: False)
-        return isinstance(reply, Reply) and reply.status not in TEMPORARY
 
     def ban(self, url: str) -> Skip | None:
         """Why robots.txt keeps us from the URL. If it can't be read, the next URL tries again."""
@@ -674,7 +678,8 @@ def request(
             if not wanted(reply.status, reply.headers.get("Content-Type", "")):
                 return reply
             if "Content-Type" not in reply.headers and "Connection" not in headers:
-                # A malformed header may have hidden the length too, so have the server hang up.
+                # Python stops reading headers at a malformed one, so the length may be lost too.
+                # Ask once more, for a body that ends when the server hangs up.
                 return request(adapter, timeout, url, headers | {"Connection": "close"}, wanted)
             return reply._replace(body=download(response.raw, time.monotonic() + timeout))
     except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
@@ -703,11 +708,17 @@ def why_no_reply(error: BaseException) -> Skip:
 
 # ---- The command ----
 
-# Without a scheme, a seed needs a name with a dot, a port or four numbers. A title has none.
+# A seed without a scheme: `a.test`, `a:8000`, `10.0.0.1` or `localhost`, and then any path.
 BARE_URL = re.compile(r"([^/:]*\.[^\d/:.][^/:.]*\.?|[^/]*:\d+|\d+(\.\d+){3}|localhost)(/|$)", re.I)
-# Not a title either: a mistyped URL, a line of UTF-16, or the header of a table with more columns.
-NO_TITLE = re.compile(r":/|//|^www\.|^\S*\w\.[a-z]\S*$|\0|url[,;]\w|\w[,;]url", re.IGNORECASE)
-CELL_BORDER = re.compile(r"""\t|  |"[,;]|[\s,;](?=["'<]?https?://)""")  # a URL may hold a comma
+NO_TITLE = re.compile(
+    r"""  :/ | // | ^www\. | ^\S*\w\.[a-z]\S*$  # a mistyped URL
+        | \0                                    # a line of UTF-16
+        | url[,;]\w | \w[,;]url                 # the header of a table with more columns
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+# A tab, two spaces or a quoted cell's end. A comma or space may be a URL's, unless another follows.
+CELL_BORDER = re.compile(r"""\t|  |"[,;]|[\s,;](?=["'<]?https?://)""")
 
 
 def crawl(graph: Graph, visits: Iterable[Visit], options: argparse.Namespace) -> None:
@@ -797,7 +808,7 @@ def masked(message: str) -> str:
 
 def typed_domain(text: str) -> str:
     """The host in `h.test`, `h.test:80` or `http://h.test/`; "" if a path follows it."""
-    scheme = "https" if text.endswith(":80") else "http"  # under http, spelling would drop port 80
+    scheme = "https" if text.endswith(":80") else "http"  # so that :80 is no default, and stays
     url = split(resolve(text) or resolve(f"{scheme}:{text}") or "")
     return "" if url.path.strip("/") or url.query else url.host
 

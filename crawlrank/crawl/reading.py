@@ -4,7 +4,7 @@ import crawler
 from crawler import Reply, Visit
 from crawlrank.crawl.notes import Facts, Kind, Outcome, Packed, note_record, other_record
 from crawlrank.text.directives import says
-from crawlrank.text.embeds import SOURCES, embedded
+from crawlrank.text.embeds import sources_of
 from crawlrank.text.markup import decode, link_tags, tree_of
 from crawlrank.warc import writing
 
@@ -49,7 +49,8 @@ def facts_of(page: Reply, fingerprint: str) -> Facts:
     links = crawler.find_links(page.url, refresh, tags, charset)
     others = [tag for tag in tags if tag[0] != "a"]
     base = crawler.base_of(others, page.url)
-    embeds = [url for tag in others if tag[0] in SOURCES for url in embedded(*tag, base, charset)]
+    sources = [href for tag in others for href in sources_of(*tag)]
+    embeds = crawler.resolve_all(sources, base, charset).values()
     nofollow = []
     if says("nofollow", others, {"x-robots-tag": "\n".join(page.headers.getlist("X-Robots-Tag"))}):
         nofollow = links
@@ -57,6 +58,6 @@ def facts_of(page: Reply, fingerprint: str) -> Facts:
         plain = [tag for tag in tags if "nofollow" not in tag[1].get("rel", "").lower()]
         followed = set(crawler.find_links(page.url, refresh, plain, charset))
         nofollow = [link for link in links if link not in followed]
-    embeds = list(dict.fromkeys(embeds))
+    distinct_embeds = [url for url in dict.fromkeys(embeds) if url]
     robots = page.headers.get("X-Robots-Tag", "")
-    return Facts(links, nofollow, embeds, *validators_of(page), robots, fingerprint)
+    return Facts(links, nofollow, distinct_embeds, *validators_of(page), robots, fingerprint)

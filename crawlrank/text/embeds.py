@@ -2,8 +2,6 @@
 
 import re
 
-import crawler
-
 SOURCES = {
     "audio": ["src"],
     "embed": ["src"],
@@ -21,8 +19,8 @@ NOTHING_TO_GET = frozenset(["dns-prefetch", "pingback", "preconnect", "shortlink
 CANDIDATE = re.compile(r"([^\s,]\S*?)(?:,+(?!\S)|\s[^,]*|$)")  # in a srcset: a URL, and its size
 
 
-def embedded(name: str, attributes: dict[str, str], base: str, charset: str) -> list[str]:
-    """The URLs that one tag loads."""
+def sources_of(name: str, attributes: dict[str, str]) -> list[str]:
+    """The hrefs that one tag loads."""
     if name == "link" and not NOTHING_TO_GET.isdisjoint(attributes.get("rel", "").lower().split()):
         return []
     hrefs: list[str] = []
@@ -30,5 +28,4 @@ def embedded(name: str, attributes: dict[str, str], base: str, charset: str) -> 
         value = attributes.get(source, "").strip()
         if value:
             hrefs += CANDIDATE.findall(value) if source == "srcset" else [value]
-    urls = (crawler.link_to(href, base, charset) for href in hrefs)
-    return [url for url in urls if url]
+    return hrefs

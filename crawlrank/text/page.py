@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 import crawler
 from crawlrank.text.directives import canonical_of, says
-from crawlrank.text.embeds import SOURCES, embedded
+from crawlrank.text.embeds import SOURCES, sources_of
 from crawlrank.text.fields import Field, closing, opening, unmarked, unwrapped
 from crawlrank.text.markup import BLOCKS, BREAKS, UNSEEN, tree_of
 from crawlrank.text.words import SEAM
@@ -191,7 +191,7 @@ def anchors_of(
     target = crawler.refresh_target(crawler.from_header(refresh)) if refresh else None
     pairs = [] if target is None else [(target, "")]
     pairs += [(href.partition("#")[0], text_of(node)) for href, node in finds.links]
-    urls = {href: crawler.link_to(href, base, charset) for href in dict(pairs)}
+    urls = crawler.resolve_all(dict(pairs), base, charset)
     anchors = [(url, tidy(text)) for href, text in dict.fromkeys(pairs) if (url := urls[href])]
     bad = {href for href, url in urls.items() if not url and WEB_ADDRESS.fullmatch(href)}
     malformed = [(crawler.escaped(href), tidy(text)) for href, text in pairs if href in bad]
@@ -200,11 +200,16 @@ def anchors_of(
 
 def embeds_of(finds: Finds, base: str, charset: str) -> list[tuple[str, str]]:
     """The distinct URLs that the page loads, each with its first alt text."""
-    embeds: dict[str, str] = {}
+    pairs = []
     for node in finds.embeds:
         attributes = {name: value or "" for name, value in node.attributes.items()}
-        for url in embedded(node.tag or "", attributes, base, charset):
-            embeds[url] = embeds.get(url) or attributes.get("alt", "")
+        alt = attributes.get("alt", "")
+        pairs += [(href, alt) for href in sources_of(node.tag or "", attributes)]
+    urls = crawler.resolve_all(dict(pairs), base, charset)
+    embeds: dict[str, str] = {}
+    for href, alt in pairs:
+        if url := urls[href]:
+            embeds[url] = embeds.get(url) or alt
     return [(url, text and tidy(text)) for url, text in embeds.items()]
 
 

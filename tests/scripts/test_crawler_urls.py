@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler import identity, link_to, may_be_page, resolve
+from crawler import identity, may_be_page, resolve, resolve_all
 
 BASE = "http://h.test/d/e?q=1"
 PIECES = [*"/\\.:?#@%[] \t\naé。0", "..", "%2e", "%7E", "http:", "HTTPS://", "//h", ":80", "\ud800"]
@@ -114,4 +114,4 @@ def test_a_url_we_accept_is_the_one_a_browser_would_request(href):
 @seeded
 @given(hrefs)
 def test_the_folder_shortcut_changes_nothing(href):
-    assert link_to(href, BASE, "utf-8") == resolve(href.partition("#")[0], BASE)
+    assert resolve_all([href], BASE, "utf-8") == {href: resolve(href.partition("#")[0], BASE)}
