@@ -24,6 +24,7 @@ class Manifest:
     in_sitemap: list[str] | None = None  # those of the pages; None if no sitemap was read
     unchecked: dict[str, int] = field(default_factory=dict)  # linked URLs, by the reason
     refreshing: bool = False  # whether the files after those listed are a refresh's
+    nofollow: bool = False  # whether it obeyed nofollow, as a build of it then does
 
     def encode(self) -> str:
         return json.dumps({"format": "crawlrank crawl", "version": VERSION} | asdict(self))
