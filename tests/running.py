@@ -1,6 +1,7 @@
 """Run crawlrank as users do, wait for things to happen, and make small data sets."""
 
 import os
+import pty
 import random
 import socket
 import subprocess
@@ -43,6 +44,21 @@ def complaint_of(*arguments, status=1, **options):
     assert (done.returncode, len(done.stderr.splitlines())) == (status, 1), done.stderr
     assert not done.stdout
     return done.stderr
+
+
+def on_terminal(*arguments, **options):
+    """What a terminal gets from a crawlrank command, with every step of a bar. It must succeed."""
+    screen, terminal = pty.openpty()
+    env = {"TERM": "vt100", "NO_COLOR": "", "TQDM_MININTERVAL": "0"} | options.pop("env", {})
+    options = {"stdout": terminal, "stderr": terminal} | options
+    process = start("-m", "crawlrank", *arguments, env=env, **options)
+    os.close(terminal)
+    shown = b""
+    with suppress(OSError), os.fdopen(screen, "rb", 0) as file:
+        while more := file.read(4096):
+            shown += more
+    assert finish(process).returncode == 0, shown
+    return shown.decode().replace("\r\n", "\n")
 
 
 def wait_for(condition, seconds=240):

@@ -1,6 +1,6 @@
 """A build, stage by stage: parse, catalog, join, rank, shards, problems."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from crawlrank.corpus import layout
 from crawlrank.engines.interface import CAPACITY, Engine
 from crawlrank.engines.pool import Pool
 from crawlrank.errors import Failure
-from crawlrank.files import storage
+from crawlrank.files import progress, storage
 from crawlrank.files.arrays import Array
 from crawlrank.graph import ranking
 from crawlrank.graph.urlkey import SPELLING_BITS
@@ -31,15 +31,13 @@ def build(
     output: str,
     iterations: int,
     stopwords: list[str],
-    show: Callable[[str], None],
     capacity: int = CAPACITY,
     index_all: bool = False,
 ) -> tuple[layout.Manifest, list[str]]:
     """Make a corpus, showing progress. Return its manifest, and notices about the files."""
     with drafting(output) as draft:
         pieces = pieces_of(files, engine.slots, capacity)
-        receipts = parse_all(engine, draft.parsed, pieces, show, capacity)
-        show("joining links")
+        receipts = parse_all(engine, draft.parsed, pieces, capacity)
         parts = [storage.join(draft.parsed, part) for done in receipts for part in done.parts]
         links = sum(receipt.links for receipt in receipts)
         rows = links + sum(receipt.pages for receipt in receipts)
@@ -49,9 +47,9 @@ def build(
         if catalog is None or not len(pages := catalog.pages()):
             storage.remove(draft.parsed)
             raise Failure(report.why_no_pages(receipts))
-        buckets, unheld = join_links(light, catalog, pages, links, draft.joined, capacity)
+        with progress.step("joining links"):
+            buckets, unheld = join_links(light, catalog, pages, links, draft.joined, capacity)
 
-        show(f"ranking {len(pages):,} pages")
         start = np.full(len(pages), 1 / len(pages))
         ranked = ranking.rank(light, read_edges, buckets, start, iterations, capacity=capacity)
         order = pagerank.falling_order(ranking.printed(ranked.scores))
@@ -59,14 +57,15 @@ def build(
         numbers = np.empty(len(pages), np.int32)
         numbers[order] = np.arange(len(pages))
 
-        show(f"indexing {len(pages):,} pages")
         borders = shards.shard_borders(catalog.sizes[pages], outlinks, engine.slots, capacity)
         survey = survey_of(light, catalog, pages, index_all)
-        shards.write_pages(
-            engine, draft, catalog, pages, ranks, survey, buckets, numbers, borders, capacity
-        )
-        shards.write_links(light, draft, buckets, numbers, borders)
-        broken, redirects = write_problems(light, draft, catalog, buckets, numbers, capacity)
+        with progress.step(f"indexing {len(pages):,} pages"):
+            shards.write_pages(
+                engine, draft, catalog, pages, ranks, survey, buckets, numbers, borders, capacity
+            )
+        with progress.step("listing links"):
+            shards.write_links(light, draft, buckets, numbers, borders)
+            broken, redirects = write_problems(light, draft, catalog, buckets, numbers, capacity)
         facts = reach.places_in_site(files, catalog, pages, buckets, numbers)
         facts["dead_ends"] = reach.dead_ends_of(light, buckets, numbers, outlinks)
         write_graph(draft, catalog, pages, ranks, outlinks, originals=survey.originals, **facts)

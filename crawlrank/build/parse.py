@@ -22,7 +22,8 @@ from crawlrank.build.runs import split_marks
 from crawlrank.build.sources import Piece
 from crawlrank.engines.interface import CAPACITY, Engine
 from crawlrank.errors import Failure
-from crawlrank.files import storage
+from crawlrank.files import progress, storage
+from crawlrank.files.download import is_web
 from crawlrank.files.streams import open_stream
 from crawlrank.files.tables import string_arrays, write_table
 from crawlrank.graph.ranking import MAX_PAGES
@@ -91,17 +92,18 @@ def parse_all(
     engine: Engine,
     folder: str,
     pieces: Sequence[Piece | Folder],
-    show: Callable[[str], None],
     capacity: int = CAPACITY,
 ) -> list[Receipt]:
     """Read every record once, however the files are cut into pieces."""
     refuse_too_many(sum(len(piece.pages) for piece in pieces if isinstance(piece, Folder)))
     task, receipts, pages = partial(parse_piece, folder, capacity), [], 0
-    for receipt in engine.map(task, pieces):
-        receipts.append(receipt)
-        pages += receipt.pages
-        refuse_too_many(pages)
-        show(f"reading: {len(receipts) / len(pieces):.0%}, {pages:,} pages")
+    has_web = any(isinstance(piece, Piece) and is_web(piece.file.location) for piece in pieces)
+    with progress.downloads(quiet=not has_web), progress.bar("reading", "pages") as advance:
+        for receipt in engine.map(task, pieces):
+            receipts.append(receipt)
+            pages += receipt.pages
+            refuse_too_many(pages)
+            advance(receipt.pages, total=pages * len(pieces) // len(receipts))  # an estimate
     return list(end_to_end(engine, task, pieces, receipts))
 
 

@@ -62,19 +62,10 @@ def run(args: argparse.Namespace) -> None:
     base_url = args.base_url or (COMMON_CRAWL if has_listing(args.sources) else None)
     files = sources_of(args.sources, base_url, args.limit)
     check_replaceable(args.output)  # before Spark takes its time to start
-    try:
-        with open_engine(args.spark) as engine:
-            made, notices = build(
-                engine,
-                files,
-                args.output,
-                args.iterations,
-                stopwords,
-                show,
-                index_all=args.index_all,
-            )
-    finally:
-        show("")
+    with open_engine(args.spark) as engine:
+        made, notices = build(
+            engine, files, args.output, args.iterations, stopwords, index_all=args.index_all
+        )
     for notice in notices[:MAX_NOTICES]:
         print(notice, file=sys.stderr)
     if len(notices) > MAX_NOTICES:
@@ -108,8 +99,3 @@ def chosen_stopwords(location: str | None) -> list[str]:
             file=sys.stderr,
         )
     return stopwords
-
-
-def show(progress: str) -> None:
-    if sys.stderr.isatty():
-        print(f"\r\x1b[K{progress}", end="", file=sys.stderr, flush=True)

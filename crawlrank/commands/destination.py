@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from crawlrank.errors import Usage
+from crawlrank.files import progress
 
 if TYPE_CHECKING:
     from crawlrank.export.sql import Output, Row
@@ -17,12 +18,15 @@ class Destination(NamedTuple):
     file: BinaryIO | None
     table: Output | None
 
-    def fill(self, write: Callable[[BinaryIO], None], rows: Iterable[Row]) -> None:
+    def fill(self, text: Iterable[bytes | memoryview], rows: Iterable[Row], count: int) -> None:
+        """`text` and the `count` rows are each made only if there is a place for them."""
         if self.file:
-            write(self.file)
+            is_shown = self.file.isatty()  # a bar would get in among the lines
+            text = progress.counted(text, "writing", "B", size=len, quiet=is_shown)
+            self.file.writelines(text)
             self.file.flush()  # a full disk should show before the table changes
         if self.table:
-            self.table.load(rows)
+            self.table.load(progress.counted(rows, "loading", "rows", count))
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

@@ -9,8 +9,9 @@ from __future__ import annotations
 
 import argparse
 import sys
-from functools import partial
-from typing import TYPE_CHECKING, BinaryIO
+from collections.abc import Generator
+from contextlib import closing
+from typing import TYPE_CHECKING
 
 from crawlrank.commands import destination
 from crawlrank.engines.interface import add_spark_option, open_engine
@@ -57,26 +58,27 @@ def run(args: argparse.Namespace) -> None:
 
     corpus = Corpus(args.corpus)
     storage.refuse_overwriting(args.output, [args.corpus])
-    with destination.open_destination(args) as out:
-        out.fill(partial(write_csv if is_csv else write_lines, args, corpus), lines.rows(corpus))
+    text = as_csv(args, corpus) if is_csv else as_lines(args, corpus)
+    with destination.open_destination(args) as out, closing(text):
+        out.fill(text, lines.rows(corpus), len(corpus))
     if args.what in REPORTS:
         sum_up(args, corpus)
 
 
-def write_csv(args: argparse.Namespace, corpus: Corpus, file: BinaryIO) -> None:
+def as_csv(args: argparse.Namespace, corpus: Corpus) -> Generator[bytes]:
     from crawlrank.export.sheets import SHEETS, csv_of
 
-    file.writelines(csv_of(SHEETS[args.what], corpus))
+    yield from csv_of(SHEETS[args.what], corpus)
 
 
-def write_lines(args: argparse.Namespace, corpus: Corpus, file: BinaryIO) -> None:
+def as_lines(args: argparse.Namespace, corpus: Corpus) -> Generator[bytes]:
     from crawlrank.export import lines
 
     job = {"ranks": lines.ranks, "links": lines.links, "index": lines.index}[args.what]
     # Spark's executors can reach the corpus and a URI, but not this machine's temporary folder.
     shared = args.output if args.output and locations.is_uri(args.output) else args.corpus
     with open_engine(args.spark) as engine:
-        lines.export(job, engine, corpus, shared if args.spark else None, file)
+        yield from lines.export(job, engine, corpus, shared if args.spark else None)
 
 
 def sum_up(args: argparse.Namespace, corpus: Corpus) -> None:

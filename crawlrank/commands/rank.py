@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
             ranked = rank_dataset(
                 engine, dataset, args.iterations, args.damping, args.dangling == "spread"
             )
-        out.fill(lambda file: file.writelines(ranked.text()), ranked.rows())
+        out.fill(ranked.text(), ranked.rows(), len(ranked.scores))
     if not ranked.links:
         print(
             f"{args.dataset}: transition holds no link, so the ranks tell nothing", file=sys.stderr

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from crawlrank.country.examples import Examples, Parts
 from crawlrank.country.features import Floats
 from crawlrank.country.model import Model
+from crawlrank.files import progress
 
 MAX_WEIGHTS = 200_000
 PENALTY = 0.03  # times half the squared weights, against a loss summed over sites
@@ -81,6 +82,7 @@ def fit(map_partitions: MapPartitions, rule: Model, validation_sites: int) -> Fi
     def after_iteration(point: NDArray[np.float64]) -> None:
         nonlocal best, chosen
         losses.append(tried[-1])
+        advance()
         judged = [loss.validation for loss in (tried[0], *losses)]
         if judged[-1] < judged[chosen]:
             best, chosen = replace(start, weights=(point * scale).astype("f4")), len(losses)
@@ -88,7 +90,7 @@ def fit(map_partitions: MapPartitions, rule: Model, validation_sites: int) -> Fi
             raise StopIteration
 
     # BLAS threads would fight the workers for cores, and make rounding depend on their number.
-    with threadpool_limits(1):
+    with threadpool_limits(1), progress.bar("fitting", "iterations") as advance:
         minimize(
             objective,
             np.zeros(len(scale)),
@@ -112,9 +114,9 @@ def is_convincing(rule: Losses, model: Losses) -> bool:
     return rule.validation - model.validation >= min(math.log(ODDS), rule.validation / 2)
 
 
-def has_stalled(losses: list[float], progress: float) -> bool:
-    """Whether the last PATIENCE iterations have bettered the earlier ones by under `progress`."""
-    return len(losses) > PATIENCE and min(losses[:-PATIENCE]) - min(losses) < progress
+def has_stalled(losses: list[float], gain: float) -> bool:
+    """Whether the last PATIENCE iterations have bettered the earlier ones by under `gain`."""
+    return len(losses) > PATIENCE and min(losses[:-PATIENCE]) - min(losses) < gain
 
 
 def candidates(parts: Parts, rule: Model) -> Candidates:

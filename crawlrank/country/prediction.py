@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, groupby
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,7 +23,7 @@ from crawlrank.country.features import COLUMNS, SCHEMA, features_of
 from crawlrank.country.model import Model
 from crawlrank.engines.interface import Engine
 from crawlrank.errors import Failure
-from crawlrank.files import storage
+from crawlrank.files import progress, storage
 from crawlrank.files.download import is_web
 from crawlrank.files.tables import read_table
 from crawlrank.text.markup import decode
@@ -74,9 +75,10 @@ def is_warc(location: str) -> bool:
 def of_sources(engine: Engine, model: Model, files: list[Source]) -> Iterator[Prediction | Failure]:
     """They are read by a build's first stage, so that even one file fills all cores."""
     with tempfile.TemporaryDirectory(prefix="crawlrank-") as folder:
-        receipts = parse_all(engine, folder, pieces_of(files, engine.slots), lambda _: None)
+        receipts = parse_all(engine, folder, pieces_of(files, engine.slots))
         parts = [storage.join(folder, part) for receipt in receipts for part in receipt.parts]
-        yield from chain.from_iterable(engine.map(partial(predict_part, model), parts))
+        pages = sum(receipt.pages for receipt in receipts)
+        yield from shown(engine.map(partial(predict_part, model), parts), pages)
     for source, group in groupby(receipts, lambda receipt: receipt.source):
         trouble = report.trouble_with(own := list(group))
         if not any(receipt.pages for receipt in own):
@@ -94,7 +96,13 @@ def predict_part(model: Model, part: str) -> list[Prediction]:
 def of_html_files(engine: Engine, model: Model, files: list[str]) -> Iterator[Prediction | Failure]:
     size = min(math.ceil(len(files) / engine.slots), FILES_A_TASK)
     tasks = [files[start : start + size] for start in range(0, len(files), size)]
-    return chain.from_iterable(engine.map(partial(predict_files, model), tasks))
+    return shown(engine.map(partial(predict_files, model), tasks), len(files))
+
+
+def shown(batches: Iterator[list[Any]], pages: int) -> Iterator[Prediction | Failure]:
+    """The batches as one, with a bar unless the predictions themselves go to the terminal."""
+    batches = progress.counted(batches, "predicting", "pages", pages, len, sys.stdout.isatty())
+    return chain.from_iterable(batches)
 
 
 def predict_files(model: Model, files: list[str]) -> list[Prediction | Failure]:

@@ -18,6 +18,7 @@ from crawlrank.country.model import Model
 from crawlrank.country.partitions import Partition
 from crawlrank.engines.interface import Engine
 from crawlrank.errors import Failure
+from crawlrank.files import progress
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,12 @@ def train(
     uses_url: bool,
 ) -> Outcome:
     """Fit a model to the training sites, and judge it on the test sites."""
-    labels, left_out = label(engine.map(survey, partitions), country_of)
+    with progress.step("labelling"):
+        labels, left_out = label(engine.map(survey, partitions), country_of)
     check_trainable(labels, left_out)
     rule = tld_rule(labels.of(Part.TRAINING), uses_url)
     shared_out = list(shares(partitions, labels))
-    with engine.hold(partial(load, rule), shared_out) as held:
+    with progress.step("reading features"), engine.hold(partial(load, rule), shared_out) as held:
         fitted = fit(held.map, rule, labels.of(Part.VALIDATION).sites)
         guesses = np.concatenate(held.map(guess, fitted.model))
     test = labels.of(Part.TEST)

@@ -19,7 +19,7 @@ import pyarrow as pa
 
 from crawlrank.engines import workers
 from crawlrank.errors import Failure
-from crawlrank.files import storage
+from crawlrank.files import progress, storage
 
 Scatter = Callable[[Any], Iterable[tuple[int, pa.Table]]]
 Gather = Callable[[int, list[pa.Table]], Any]
@@ -49,11 +49,11 @@ class Pool:
         items = list(items)
         count = min(self.slots, len(items))
         if count <= 1:
-            yield from map(function, items)
+            yield from progress.tasks(map(function, items), len(items))
             return
         # The S3 and HDFS clients don't survive a fork.
         with workers.started(function, count, may_fork=not storage.is_connected()) as lines:
-            yield from workers.answers_in_order(lines, items)
+            yield from progress.tasks(workers.answers_in_order(lines, items), len(items))
 
     def shuffle(self, scatter: Scatter, items: Iterable[Any], gather: Gather) -> list[Any]:
         with tempfile.TemporaryDirectory(prefix="crawlrank-") as folder:

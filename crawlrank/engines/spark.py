@@ -5,6 +5,7 @@ import re
 import sys
 import traceback
 import uuid
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -18,6 +19,7 @@ from pyspark import RDD, Broadcast, SparkContext, StorageLevel
 
 from crawlrank.engines.spark_session import java_cause, spark_context
 from crawlrank.errors import Failure
+from crawlrank.files import progress
 
 Scatter = Callable[[Any], Iterable[tuple[int, pa.Table]]]
 Gather = Callable[[int, list[pa.Table]], Any]
@@ -26,7 +28,6 @@ Numbered = tuple[int, Any]  # every record carries its place in the results
 TASKS_PER_SLOT = 8  # enough to even out a shuffle's unequal keys
 PATIENCE_SECONDS = 30
 NO_EXECUTORS = "Spark is waiting for executors; if none come, check the cluster's workers and queue"
-WIPE = "\r\x1b[K"  # clears a terminal's line
 
 
 @contextmanager
@@ -95,19 +96,22 @@ class Spark:
 
     def watch(self, job: Future[Any]) -> None:
         """Wait for a job. Show a terminal its progress, and say so if nothing runs for long."""
-        tracker, idle_seconds, line = self.context.statusTracker(), 0, ""
+        tracker, idle_seconds = self.context.statusTracker(), 0
+        done: Counter[int] = Counter()  # tasks, by stage
+        totals: Counter[int] = Counter()
+        name = progress.STEP.get() or "Spark"
         # If Spark has gone, the job's own error says why.
-        with suppress(Py4JError, ConnectionError):
+        with suppress(Py4JError, ConnectionError), progress.bar(name, "tasks") as advance:
             while wait([job], timeout=1).not_done:
                 stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
                 idle_seconds = 0 if any(s.numActiveTasks for s in stages) else idle_seconds + 1
                 if idle_seconds == PATIENCE_SECONDS:
-                    print(NO_EXECUTORS, file=sys.stderr)
-                if stages and sys.stderr.isatty():
-                    line = f"Spark: {stages[0].numCompletedTasks:,} of {stages[0].numTasks:,} tasks"
-                    print(f"{WIPE}{line}\r", end="", file=sys.stderr, flush=True)
-        if line:
-            print(WIPE, end="", file=sys.stderr, flush=True)
+                    progress.say(NO_EXECUTORS)
+                before = done.total()
+                for stage in stages:
+                    done[stage.stageId] = stage.numCompletedTasks
+                    totals[stage.stageId] = stage.numTasks
+                advance(done.total() - before, totals.total())
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import math
 import re
-import shutil
 import tempfile
 import uuid
 from bisect import bisect_left
@@ -10,7 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
-from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +17,7 @@ import pyarrow.compute as pc
 import pagerank
 from crawlrank.corpus.reading import Corpus
 from crawlrank.engines.interface import CAPACITY, Engine
-from crawlrank.files import storage
+from crawlrank.files import progress, storage
 from crawlrank.files.arrays import Array, ArrayFile
 from crawlrank.files.tables import (
     by_key,
@@ -39,12 +37,14 @@ SAMPLES_PER_PART = 25
 Job = Callable[[Engine, Corpus, str], list[str]]  # writes parts into a folder, and lists them
 
 
-def export(job: Job, engine: Engine, corpus: Corpus, beside: str | None, file: BinaryIO) -> None:
+def export(job: Job, engine: Engine, corpus: Corpus, beside: str | None) -> Iterator[bytes]:
     """The parts lie `beside` a location that all tasks can reach, or else in a temporary folder."""
     with scratch(beside) as folder:
-        for part in job(engine, corpus, folder):
+        with progress.step("exporting"):
+            parts = job(engine, corpus, folder)
+        for part in parts:
             with storage.open_file(part) as lines:
-                shutil.copyfileobj(lines, file, 1 << 20)
+                yield from iter(partial(lines.read, 1 << 20), b"")
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import urllib3
 
 import crawler
 from crawlrank.errors import Failure
+from crawlrank.files import progress
 from crawlrank.files.patience import PAUSE, TRIES, Temporary, patiently
 
 TIMEOUT = 60  # seconds
@@ -52,6 +53,7 @@ class Download(AbstractContextManager["Download"]):
             tries = TRIES_UNANSWERED if self.version is None else TRIES
             raise Temporary(type(error).__name__, tries) from None
         self.position += len(data)
+        progress.DOWNLOADED.get()(len(data))
         return data
 
     def request(self) -> requests.Response:

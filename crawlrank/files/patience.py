@@ -1,12 +1,12 @@
 """Try again while a server is busy or out of reach, and say that we are waiting."""
 
 import itertools
-import sys
 import time
 from collections.abc import Callable
 from typing import TypeVar
 
 from crawlrank.errors import Failure
+from crawlrank.files import progress
 
 TRIES = 1000  # Common Crawl asks for about this many ...
 PAUSE = 1.0  # ... at one a second
@@ -40,8 +40,8 @@ def patiently(attempt: Callable[[], Result], location: str) -> Result:
                     "and the network, or wait; then run the same command to go on"
                 ) from None
             if waited >= notice_due:
-                progress = f"try {tries:,} of {trouble.tries:,}"
-                print(f"waiting for {location} ({trouble}): {progress}", file=sys.stderr)
+                count = f"try {tries:,} of {trouble.tries:,}"
+                progress.say(f"waiting for {location} ({trouble}): {count}")
                 notice_due = waited + NOTICE_EVERY
             time.sleep(trouble.pause)
     raise AssertionError("the count never ends")

@@ -16,6 +16,7 @@ import pyarrow as pa
 import pagerank
 from crawlrank.engines.interface import CAPACITY, Engine, Held
 from crawlrank.errors import Failure
+from crawlrank.files import progress
 from crawlrank.files.tables import by_key
 from pagerank import Floats, Ints, Transition, Update
 
@@ -68,7 +69,7 @@ def iterate(
     scores: Floats, iterations: int, damping: float, spread: bool, outlinks: Ints, gather: Update
 ) -> Ranks:
     changes = []
-    for _ in range(iterations):
+    for _ in progress.counted(range(iterations), "ranking", "iterations", iterations):
         old, scores = scores, pagerank.step(scores, outlinks, gather, damping, spread)
         changes.append(float(np.abs(scores - old).max()))
     return Ranks(scores, changes, outlinks)

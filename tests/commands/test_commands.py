@@ -3,7 +3,6 @@
 import gzip
 import json
 import os
-import pty
 import re
 import resource
 import signal
@@ -11,7 +10,7 @@ import sqlite3
 import subprocess
 import sys
 import threading
-from contextlib import closing, suppress
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -30,6 +29,7 @@ from tests.corpus.support import (
     pages,
     urls,
 )
+from tests.running import on_terminal
 from tests.warcs import page, response, write_warc
 from tests.web import in_turn, serving, status
 
@@ -46,23 +46,6 @@ def warc(tmp_path):
 @pytest.fixture
 def corpus(warc, tmp_path):
     return build_from([warc], tmp_path / "corpus")[0].location
-
-
-def on_terminal(*arguments):
-    screen, terminal = pty.openpty()
-    done = crawlrank(
-        *arguments,
-        stdout=terminal,
-        stderr=terminal,
-        env={**os.environ, "TERM": "vt100", "NO_COLOR": ""},
-    )
-    os.close(terminal)
-    shown = b""
-    with suppress(OSError), os.fdopen(screen, "rb", 0) as file:
-        while more := file.read(4096):
-            shown += more
-    assert done.returncode == 0
-    return shown.decode().replace("\r\n", "\n")
 
 
 def test_build_a_folder_then_search_and_export(warc, tmp_path):
@@ -106,10 +89,6 @@ def test_search_imports_only_numpy(corpus):
     imports = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, check=True).stderr
     assert " numpy\n" in imports
     assert not re.search(r"\| +(pyarrow|requests|crawler|selectolax)\n", imports)
-
-
-def test_progress_shows_on_a_terminal(warc, tmp_path):
-    assert "reading: 100%, 2 pages" in on_terminal("build", warc, "-o", tmp_path / "corpus")
 
 
 def test_the_corpus_remembers_its_options(warc, tmp_path):

@@ -41,9 +41,7 @@ def build_from(
     files = sources_of([str(source) for source in sources], base_url, None)
     stopwords = ENGLISH.split() if stopwords is None else stopwords
     engine = engine or Pool(1)
-    _, notices = build(
-        engine, files, str(output), 30, stopwords, lambda _: None, capacity, **options
-    )
+    _, notices = build(engine, files, str(output), 30, stopwords, capacity, **options)
     return Corpus(output), notices
 
 

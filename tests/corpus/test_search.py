@@ -1,6 +1,5 @@
 """Search and export against a scan of every page."""
 
-import io
 import random
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -25,9 +24,7 @@ VOCABULARY = st.sampled_from(SPACED + RUNS)
 
 
 def exported(job, corpus, engine=None):
-    file = io.BytesIO()
-    lines.export(job, engine or Pool(1), corpus, None, file)
-    return file.getvalue().decode().splitlines()
+    return b"".join(lines.export(job, engine or Pool(1), corpus, None)).decode().splitlines()
 
 
 def has(text, word):
