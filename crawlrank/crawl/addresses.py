@@ -52,9 +52,11 @@ class Guard:
 
     def allows(self, url: str, address: str | None = None) -> bool:
         """Whether the URL may be requested from this address, or at all if none is known yet."""
+        if crawler.is_under(url, self.trusted):
+            return True
         host, port = endpoint(url)
         port = port or crawler.DEFAULT_PORTS[crawler.split(url).scheme]
-        if crawler.is_under(url, self.trusted) or is_among(host, port, self.seeds):
+        if is_among(host, port, self.seeds):
             return True
         if address is None:
             return not looks_private(host)

@@ -19,6 +19,7 @@ from crawler import Reply, Skip, Wanted
 from crawlrank.crawl.addresses import PRIVATE, Guard
 
 SMALL_BODY = 2048  # bytes, which cost less to read than a new connection does
+READ_SIZE = 2**18  # bytes from a socket at a time
 IDLE_CONNECTIONS = 256  # kept open, over all handles
 SENDABLE = "%/:?[]@!$&'()*+,;="  # with letters, digits and `-._~`
 ABORT = 0  # from a callback
@@ -80,6 +81,7 @@ class Client:
             curl = pycurl.Curl()
             curl.setopt(pycurl.NOSIGNAL, True)
             curl.setopt(pycurl.PATH_AS_IS, True)
+            curl.setopt(pycurl.BUFFERSIZE, READ_SIZE)
             curl.setopt(pycurl.NOPROXY, "")  # crawler.py's rules choose the proxy
             curl.setopt(pycurl.TIMEOUT_MS, max(round(1000 * timeout), 1))
             curl.setopt(pycurl.MAXCONNECTS, max(IDLE_CONNECTIONS // connections, 1))

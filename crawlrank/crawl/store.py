@@ -8,11 +8,13 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from io import BytesIO
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
@@ -41,15 +43,19 @@ class Place(NamedTuple):
     start: int
     end: int
 
-    def read(self) -> bytes:
-        with self.path.open("rb", buffering=0) as file:
-            return os.pread(file.fileno(), self.end - self.start, self.start)
-
     def record(self) -> Record:
-        record = next(open_records(BytesIO(self.read())).records(stop=1))
+        record = next(open_records(BytesIO(b"".join(contents([self])))).records(stop=1))
         if isinstance(record, Damage):
             raise Failure(f"{self.path} changed under the crawl; run the command again")
         return record
+
+
+def contents(places: Iterable[Place]) -> Iterator[bytes]:
+    """Each record as it is stored."""
+    for path, run in groupby(places, attrgetter("path")):
+        with path.open("rb", buffering=0) as file:
+            for place in run:
+                yield os.pread(file.fileno(), place.end - place.start, place.start)
 
 
 class Entry(NamedTuple):
@@ -70,6 +76,7 @@ class Store:
         self.folder = folder
         self.lock = threading.Lock()
         self.file: BinaryIO | None = None
+        self.size = 0  # of that file
         self.is_closed = False
         self.bodies: list[Place] = []  # all that earlier runs stored
         self.latest: dict[tuple[Kind, str], Place] = {}
@@ -178,26 +185,23 @@ class Store:
         return entry
 
     def write(self, data: bytes) -> tuple[Path, int, int]:
-        if not self.file or self.file.tell() > FILE_SIZE:
+        if not self.file or self.size > FILE_SIZE:
             self.close_file()
             number = number_of(self.paths[-1]) + 1 if self.paths else 0
             self.paths.append(self.path(number))
             self.file = self.create(self.paths[-1], "xb")
-            self.file.write(info_record())
-        start = self.file.tell()
-        self.file.write(data)
-        return self.paths[-1], start, start + len(data)
+            self.size = self.file.write(info_record())
+        self.size += self.file.write(data)
+        return self.paths[-1], self.size - len(data), self.size
 
-    def finish(self, places: Iterable[Place], manifest: Manifest) -> None:
+    def finish(self, kept: dict[Place, None], manifest: Manifest) -> None:
         """Make these records, and no others, the folder's crawl."""
         with self.lock:
             self.is_closed = True
             self.close_file()
             old = list(self.paths)
-            kept = set()
-            for place in places:
-                kept.add(place)
-                self.write(place.read())
+            for data in contents(kept):
+                self.write(data)
             self.close_file()
             self.set_aside([place for place in self.bodies if place not in kept])
             new = self.paths[len(old) :]
@@ -215,7 +219,7 @@ class Store:
 
     def create(self, path: Path, mode: Literal["wb", "xb"]) -> BinaryIO:
         """A new file that is no more readable than the archive's first."""
-        file = path.open(mode)
+        file = path.open(mode, buffering=2**20)
         with suppress(OSError):
             shutil.copymode(self.paths[0], path)
         return file
@@ -230,7 +234,7 @@ class Store:
             path.parent.mkdir(exist_ok=True)
             with self.create(path, "wb") as file:
                 file.write(info_record())
-                file.writelines(map(Place.read, dropped))
+                file.writelines(contents(dropped))
 
     def publish(self, manifest: Manifest) -> None:
         with crawler.replacing(self.folder / MANIFEST) as file:
