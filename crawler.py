@@ -167,17 +167,17 @@ class Graph:
             self.pages[url] = visit.links
         return not listed
 
-    def links(self) -> Iterator[tuple[str, str]]:
-        """Each distinct link, but for those to the page itself or to a URL that was skipped."""
+    def links(self) -> dict[str, list[str]]:
+        """Each page's distinct targets, but for itself and the URLs that were skipped."""
         names = dict(self.names)  # a page still waiting in the queue gets its first spelling
         name_of = {}
         for url in dict.fromkeys(chain(self.seeds, *self.pages.values())):  # in queue order
             if url not in self.skipped or identity(url) in self.names:
                 name_of[url] = names.setdefault(identity(url), url)
-        for source, links in self.pages.items():
-            for target in dict.fromkeys(map(name_of.get, links)):
-                if target and target != source:
-                    yield source, target
+        return {
+            page: [name for name in dict.fromkeys(map(name_of.get, links)) if name and name != page]
+            for page, links in self.pages.items()
+        }
 
 
 def until_outage(visits: Iterable[Visit], fetch: Callable[[str], Visit]) -> Iterator[Visit]:
@@ -755,14 +755,13 @@ def crawl(graph: Graph, visits: Iterable[Visit], options: argparse.Namespace) ->
 
 def write_files(graph: Graph, folder: Path, suffix: str = "") -> int:
     """Write both files, replacing earlier ones only once both are whole. Return the link count."""
-    count = 0
-    with replacing(folder / f"crawler.output{suffix}") as pages:
-        print(*graph.pages, sep="\n", file=pages, flush=True)
-        with replacing(folder / f"links.output{suffix}") as links:
-            for source, target in graph.links():
-                links.write(f"{source} {target}\n")
-                count += 1
-    return count
+    links = graph.links()
+    with replacing(folder / f"crawler.output{suffix}") as pages_file:
+        print(*graph.pages, sep="\n", file=pages_file, flush=True)
+        with replacing(folder / f"links.output{suffix}") as links_file:
+            for source, targets in links.items():
+                links_file.write("".join(f"{source} {target}\n" for target in targets))
+    return sum(map(len, links.values()))
 
 
 @contextmanager

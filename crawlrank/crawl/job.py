@@ -108,11 +108,8 @@ class Run:
         return self.pages.seed_web.fetch_page(self.first_page() if self.options.any_domain else url)
 
     def links_between_pages(self) -> dict[str, list[str]]:
-        links: dict[str, list[str]] = {url: [] for url in self.graph.pages}
-        for source, target in self.graph.links():
-            if target in links:
-                links[source].append(target)
-        return links
+        links = self.graph.links()
+        return {page: [url for url in targets if url in links] for page, targets in links.items()}
 
     def check(self, checks: Checks) -> None:
         """Check what the pages link and embed. If URLs fail, the site must still be there."""
