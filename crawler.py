@@ -92,6 +92,9 @@ class Visit(NamedTuple):
     links: list[str]  # the page's links that are ours to crawl
     skip: Skip | None
 
+    def __str__(self) -> str:
+        return f"{' -> '.join(self.hops)}: {self.skip.reason if self.skip else 'ok'}"
+
 
 # ---- The crawl ----
 
@@ -721,8 +724,8 @@ NO_TITLE = re.compile(
 CELL_BORDER = re.compile(r"""\t|  |"[,;]|[\s,;](?=["'<]?https?://)""")
 
 
-def crawl(graph: Graph, visits: Iterable[Visit], options: argparse.Namespace) -> None:
-    """Run through the visits, write the two files, and sum up."""
+def crawl(graph: Graph, visits: Iterable[Visit], options: argparse.Namespace, count: bool) -> None:
+    """Run through the visits, write the two files, and sum up. A terminal may get a `count`."""
     clear_line = "\r\033[K" if sys.stderr.isatty() else ""  # of the count of pages
     logging.basicConfig(format=clear_line + "%(message)s", level="ERROR")
     log.setLevel("WARNING" if options.quiet else "DEBUG" if options.verbose else "INFO")
@@ -733,8 +736,8 @@ def crawl(graph: Graph, visits: Iterable[Visit], options: argparse.Namespace) ->
         raise Failure(f"can't write in {folder}; choose another folder")
     try:
         for visit in visits:
-            log.debug("%s: %s", " -> ".join(visit.hops), visit.skip.reason if visit.skip else "ok")
-            if clear_line and not options.quiet:
+            log.debug("%s", visit)
+            if clear_line and count:
                 print(f"{len(graph.pages)} of {options.max} pages", end="\r", file=sys.stderr)
     except (Failure, KeyboardInterrupt) as stop:
         if graph.pages:
@@ -748,9 +751,9 @@ def crawl(graph: Graph, visits: Iterable[Visit], options: argparse.Namespace) ->
     for name in "crawler.output.partial", "links.output.partial":
         (folder / name).unlink(missing_ok=True)
     log.info(f"{len(graph.pages)} pages, {links} links, {time.monotonic() - start:.1f} s")
-    for skip, count in Counter(graph.skipped.values()).most_common():
+    for skip, number in Counter(graph.skipped.values()).most_common():
         level = logging.WARNING if skip.temporary else logging.INFO  # those may be lost pages
-        log.log(level, f"skipped {count}: {skip.reason}")
+        log.log(level, f"skipped {number}: {skip.reason}")
 
 
 def write_files(graph: Graph, folder: Path, suffix: str = "") -> int:
@@ -867,7 +870,8 @@ def main() -> None:
     web = Web(options, cache(objection), partial(request, adapter, options.timeout))
     threads = ThreadPoolExecutor(options.workers)
     ahead = Lookahead(lambda url: threads.submit(visit_page, web, url), 32 * options.workers)
-    crawl(graph, until_outage(breadth_first(graph, options.max, ahead), web.fetch_page), options)
+    visits = until_outage(breadth_first(graph, options.max, ahead), web.fetch_page)
+    crawl(graph, visits, options, count=not options.quiet)
 
 
 if __name__ == "__main__":

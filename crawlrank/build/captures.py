@@ -15,7 +15,6 @@ from crawlrank.warc.records import FIELD, HEAD_END, Damage, Record, fields_of
 STATUS = re.compile(rb"\s*(?:HTTP/\S+ +1\d\d.*\n(?:[^\r\n].*\n)*\r?\n)*HTTP/\S+ +(\d{3})")
 FETCH_ERROR = re.compile(rb"^fetch-error:[ \t]*([^\r\n]*)", re.MULTILINE)
 OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
-NO_END = "too many redirects"  # the fetch-error with which a crawl leaves an endless chain
 PARTIAL_CONTENT, TOO_MANY_REQUESTS = 206, 429
 
 LIST_HEADERS = {"link", "x-robots-tag"}  # of which every line counts
@@ -74,9 +73,9 @@ def capture_of(record: Record) -> Capture | Damage | None:
         is_other_scheme = ":" in target and not target.lower().startswith("http")
         return None if is_other_scheme or kind != "response" else Damage(place_of(record), "no URL")
     if error:
-        if (why := error[1].decode(errors="replace")) == NO_END:
+        if "endless" in fields_of(record.block):
             return Capture(url, Kind.REDIRECT, detail=url)  # the shortest endless chain
-        return Capture(url, Kind.UNREACHED, detail=why)
+        return Capture(url, Kind.UNREACHED, detail=error[1].decode(errors="replace"))
     if kind == "response":
         return reply_of(url, record)
     content_type = fields.get("content-type", "")

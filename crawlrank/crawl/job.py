@@ -18,6 +18,7 @@ from crawlrank.crawl.reading import read_page
 from crawlrank.crawl.sitemaps import sitemap_urls
 from crawlrank.crawl.store import Store, now
 from crawlrank.engines.sharing import shared_out
+from crawlrank.files import progress
 from crawlrank.files.locks import locked
 from crawlrank.graph.dataset.writer import write_dataset
 from crawlrank.warc.crawl_folder import Manifest
@@ -36,7 +37,7 @@ def crawl(options: argparse.Namespace) -> None:
         run = Run(options, graph, pages, Lanes(access.web), Ledger(options.nofollow))
         try:
             with closing(store):
-                crawler.crawl(graph, run.visits_and_checks(), options)
+                crawler.crawl(graph, run.visits_and_checks(), options, count=False)
                 links = run.links_between_pages()
                 write_dataset(folder, list(links), ((s, t) for s in links for t in links[s]))
                 store.finish(run.ledger.records, run.manifest(links))
@@ -62,7 +63,10 @@ class Run:
         """The checks come before the files are written, so that an outage then replaces nothing."""
         if self.pages.store.current:
             log.info(f"resuming an unfinished crawl in {self.options.output_dir}")
-        yield from crawler.until_outage(self.visits(), self.ask_again)
+        with progress.bar("crawling", "pages", self.options.max, self.options.quiet) as advance:
+            for visit in crawler.until_outage(self.visits(), self.ask_again):
+                advance(visit.hops[0] in self.graph.pages)
+                yield visit
         if self.graph.pages:
             self.check(Checks(self.pages.access, self.pages.store, self.ledger))
 
@@ -120,13 +124,14 @@ class Run:
             else:
                 futures.append(self.lanes.start(checks.check, url))
         home = Visit([self.first_page()], [], [], None)
-        visits = chain([home], (future.result() for future in futures))
+        waited = progress.counted(
+            futures, "checking", "URLs", len(futures), quiet=self.options.quiet
+        )
+        visits = chain([home], (future.result() for future in waited))
         for visit in crawler.until_outage(visits, lambda _: self.ask_again(self.first_page())):
             if visit is not home:
                 self.ledger.enter_check(checks.entries.pop(visit.hops[0]))
-                log.debug(
-                    "%s: %s", " -> ".join(visit.hops), visit.skip.reason if visit.skip else "ok"
-                )
+                log.debug("%s", visit)
 
     def manifest(self, links: dict[str, list[str]]) -> Manifest:
         graph, stored = self.graph, self.ledger.pages

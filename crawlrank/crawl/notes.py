@@ -65,7 +65,10 @@ def bodiless(kind: Kind, visit: Visit, is_verdict: bool) -> tuple[Outcome, list[
         records.pop()
     elif is_verdict and visit.skip and len(records) < len(visit.hops):
         looped = [record for record in records if record.url == last]
-        error = writing.metadata_record(last, [("fetch-error", visit.skip.reason)])
+        fields = {"fetch-error": visit.skip.reason}
+        if len(visit.replies) > crawler.MAX_REDIRECTS:
+            fields["endless"] = "1"
+        error = writing.metadata_record(last, fields.items())
         records.append(looped[0] if looped else Packed(Kind.OTHER, last, error))
     outcome = Outcome(visit.hops, visit.skip, len(records), status_of(visit))
     return outcome, [*records, note_record(kind, outcome)]

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from urllib3 import HTTPHeaderDict
@@ -34,6 +35,7 @@ class Pages:
         self.stored = store.repeatable
         self.web = access.web_with(self.request)
         self.seed_web = replace(self.web, objection=access.out_of_scope)  # --include spares seeds
+        self.noted = lru_cache(2**9)(lambda note: facts_in(note.record()))  # a refresh asks twice
         self.results: dict[str, Result] = {}  # by first hop, until the crawl takes them
 
     def visit(self, url: str) -> Visit:
@@ -93,14 +95,26 @@ class Pages:
             reply = self.access.request(url, asked, wanted)
             if isinstance(reply, Skip) or reply.status != NOT_MODIFIED:
                 return reply
-            if reply.headers.get("X-Robots-Tag", "") == facts.robots:  # validators don't cover it
+            if self.is_unchanged(reply, facts, headers):
                 return reply
             self.web.host_of(url).wait()
         return self.access.request(url, headers, wanted)
 
+    def is_unchanged(self, reply: Reply, facts: Facts, headers: dict[str, str]) -> bool:
+        """Whether a 304 is to be believed. By date alone, it also means that a file got older."""
+        if reply.headers.get("X-Robots-Tag", "") != facts.robots:  # validators don't cover it
+            return False
+        if facts.etag:
+            return True
+        dated: Reply | Skip = reply
+        if "Last-Modified" not in reply.headers:
+            self.web.host_of(reply.url).wait()
+            dated = self.access.request(reply.url, headers, lambda *_: False, "HEAD")
+        return isinstance(dated, Reply) and dated.headers.get("Last-Modified") == facts.modified
+
     def facts(self, entry: Entry) -> Facts:
         """From the entry's note. Format 1 noted none, so there they come from the page."""
-        facts = facts_in(entry.note.record())
+        facts = self.noted(entry.note)
         if facts:
             return facts
         assert entry.page

@@ -81,7 +81,7 @@ def test_a_chain_has_its_length_and_its_end(tmp_path):
         redirect(H + "mail", "mailto:a@h.test"),
         redirect(H + "loop", "loop"),
         redirect(H + "login", "login?next=1", 302),
-        no_reply(H + "login?next=1", "too many redirects"),
+        no_reply(H + "login?next=1", "too many redirects\r\nendless: 1"),
     ]
     corpus = corpus_of(tmp_path, records)
     assert sheet(corpus, "broken") == [

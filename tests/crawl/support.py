@@ -62,7 +62,7 @@ def statuses(folder):
     for record, content in records(folder, "metadata"):
         if content.startswith(b"fetch-error: "):
             found[record.rec_headers["WARC-Target-URI"]] = (
-                content.decode().partition(" ")[2].strip()
+                content.decode().splitlines()[0].partition(" ")[2]
             )
     return {url.removeprefix(HOST): status for url, status in found.items()}
 

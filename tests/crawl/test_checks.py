@@ -1,7 +1,8 @@
 """What `crawlrank crawl` checks after its pages, and what it leaves unchecked."""
 
 from tests.crawl.support import listed, manifest, outputs, run, statuses
-from tests.web import page, redirect, reset, robots, status, trickle
+from tests.running import on_terminal
+from tests.web import page, redirect, reset, robots, serving, status, trickle
 
 FILE = status(200, "data", "application/octet-stream")
 EMBEDS = """<link rel=stylesheet href=a.css><link rel=preconnect href=/no><script src=a.js></script>
@@ -98,3 +99,10 @@ def test_an_outage_during_the_checks_breaks_no_link(tmp_path):
     assert listed(tmp_path) == []
     assert run(tmp_path, {"/": page("a.pdf"), "/a.pdf": FILE}).paths == ["/a.pdf"]
     assert statuses(tmp_path) == {"/": 200, "/a.pdf": 200}
+
+
+def test_a_terminal_shows_each_steps_progress(tmp_path):
+    with serving({"/": page("a", "b.pdf"), "/a": page()}) as server:
+        shown = on_terminal("crawl", server.url, "2", str(tmp_path))
+        assert on_terminal("crawl", server.url, "2", str(tmp_path), "-q") == ""
+    assert all(text in shown for text in ("2/2 pages", " pages/s", "1/1 URLs"))

@@ -31,7 +31,8 @@ def validated(html, header="ETag"):
 
     def reply(handler):
         is_same = handler.headers[condition] == value
-        handler.server.sent = getattr(handler.server, "sent", 0) + (not is_same)
+        is_sent = not is_same and handler.command == "GET"
+        handler.server.sent = getattr(handler.server, "sent", 0) + is_sent
         (status(304) if is_same else status(200, html, **{header: value}))(handler)
 
     return reply
@@ -82,6 +83,25 @@ def test_a_refresh_equals_a_fresh_crawl_and_says_what_changed(folder, fresh):
     assert server.stderr.endswith(
         f"1 new, 1 changed, 1 gone\nnew: {HOST}/new\nchanged: {HOST}/a\ngone: {HOST}/d\n"
     )
+
+
+@pytest.mark.parametrize("is_304_dated", [False, True])
+def test_a_file_put_back_to_an_older_one_is_seen(tmp_path, is_304_dated):
+    def dated(text, day):
+        date = f"Mon, 0{day} Jan 2024 00:00:00 GMT"
+
+        def reply(handler):
+            if handler.headers.get("If-Modified-Since", "") >= date:
+                status(304, **({"Last_Modified": date} if is_304_dated else {}))(handler)
+            else:
+                status(200, text, Last_Modified=date)(handler)
+
+        return {"/": reply}
+
+    run(tmp_path, dated("<p>newer", 8))
+    assert "0 changed" in run(tmp_path, dated("<p>not sent", 8)).stderr
+    assert "1 changed" in run(tmp_path, dated("<p>older", 1)).stderr
+    assert bodies(tmp_path) == {"/": b"<p>older"}
 
 
 def test_the_folder_does_not_grow_and_keeps_the_copies_last_dropped(folder):
