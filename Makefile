@@ -1,7 +1,8 @@
 # Each target sets up the virtual environment that it needs, under .venv/.
 PYTHON ?= python3
 BENCHMARKS ?= crawl rank dataset build search match quality serve country sql commands sizing spark
-MANUALS := postgresql-doc-15 python3.11-doc openjdk-17-doc debian-handbook git-doc linux-doc-6.1
+MANUALS := postgresql-doc-15 python3.11-doc openjdk-17-doc debian-handbook git-doc linux-doc-6.1 \
+    sqlite3-doc python-django-doc
 
 # Each Python has a folder of its own, named for its version and its place.
 VENV := .venv/$(shell $(PYTHON) -c 'import sys, zlib; \
