@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+import mmh3
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
-from sklearn.feature_extraction import FeatureHasher
 
 from crawlrank.country.hosts import is_address, site_of, tld_country
 from crawlrank.files.tables import string_arrays, strings_from
@@ -126,8 +126,18 @@ def url_names(segment: str) -> list[str]:
 
 def hashes(names: Iterator[list[str]]) -> csr_array:
     """A row for each list of names, with an entry in each name's bucket."""
-    hasher = FeatureHasher(BUCKETS, input_type="string", dtype=np.float32, alternate_sign=False)
-    return csr_array(hasher.transform(names))
+    listed: list[str] = []
+    starts = [0]
+    for own in names:
+        listed += own
+        starts.append(len(listed))
+    entries = np.ones(len(listed), np.float32), buckets_of(listed), np.array(starts, np.int32)
+    return csr_array(entries, shape=(len(starts) - 1, BUCKETS))
+
+
+def buckets_of(names: list[str]) -> NDArray[np.int32]:
+    """Each name's bucket, by its signed MurmurHash3. Stored models depend on it."""
+    return np.abs(np.fromiter(map(mmh3.hash, names), np.int32, len(names))) % BUCKETS
 
 
 def hashed(field: Field) -> csr_array:
@@ -152,8 +162,7 @@ def names_in(
     for field in fields(pages, usable_urls(pages, uses_url)):
         for chunk in field.chunks.flatten().value_counts().to_pylist():
             names.update(dict.fromkeys(field.names(chunk["values"]), chunk["counts"]))
-    if not names:
-        return Counter()
-    listed, bucket = list(names), hashes([name] for name in names).indices
+    listed = list(names)
+    bucket = buckets_of(listed)
     found = np.flatnonzero(np.isin(bucket, buckets))
     return Counter({(int(bucket[n]), listed[n]): names[listed[n]] for n in found})

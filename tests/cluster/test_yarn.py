@@ -28,7 +28,7 @@ LONGEST = 1800  # seconds that a step may take on a loaded machine
 
 # Without Hadoop's native library, a NodeManager starts a chmod for each file that it unpacks. So
 # the recipe's pip and tar are told to leave out thousands of files that no executor opens.
-UNUSED = "*.pyi scipy/*/tests sklearn/*/tests pyarrow/tests pyarrow/include babel/locale-data"
+UNUSED = "*.pyi scipy/*/tests pyarrow/tests pyarrow/include babel/locale-data"
 FEWER_FILES = {
     "PIP_COMPILE": "0",
     "TAR_OPTIONS": " ".join(f"--exclude={pattern}" for pattern in UNUSED.split()),
