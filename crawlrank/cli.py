@@ -4,7 +4,6 @@ import argparse
 import gc
 import importlib
 import os
-import re
 import signal
 import sys
 from typing import NoReturn
@@ -66,8 +65,12 @@ def install_line(library: str, args: argparse.Namespace) -> str:
 
 
 def complain(message: object, status: int) -> int:
-    without_password = re.sub(r"(:/+[^\s:/]*:)\S*@", r"\1***@", str(message))
-    print(f"crawlrank: {without_password}", file=sys.stderr)
+    line = str(message)
+    if "@" in line:  # else there is no password to hide, and the import takes its time
+        from crawler import masked
+
+        line = masked(line)
+    print(f"crawlrank: {line}", file=sys.stderr)
     return status
 
 
