@@ -11,6 +11,7 @@ import numpy as np
 from crawlrank.corpus import layout
 from crawlrank.corpus.reading import Corpus
 from crawlrank.errors import Failure
+from crawlrank.files import locations
 from crawlrank.files.arrays import Array
 from crawlrank.serve.depths import Level, levels_of
 
@@ -56,13 +57,14 @@ def open_snapshot(location: str) -> Snapshot:
 
 class LiveCorpus:
     def __init__(self, location: str) -> None:
-        self.location, self.manifest = location, Path(location, layout.MANIFEST)
+        self.location = location
+        self.manifest = Path(locations.path_of(location) or location, layout.MANIFEST)
         self.opening = threading.Lock()
         self.opened = self.tried = self.version()
         self.snapshot = open_snapshot(location)
 
     def version(self) -> tuple[int, int] | None:
-        """What changes with each build; None for a URI, and while no corpus is there."""
+        """What changes with each build; None for a remote corpus, and while no corpus is there."""
         try:
             status = self.manifest.stat()
         except OSError:
