@@ -90,7 +90,7 @@ def main(size=100_000):
     saving = {
         name: ["sh", "-c", 'exec "$@" > "$0"', printed[name], *commands[name]] for name in commands
     }
-    costs = race(saving, cwd=ROOT)
+    costs = race(saving, rounds=1, cwd=ROOT)
     print_table(
         ["Trainer", "Seconds", "Times as long", "Largest process, MB", "Accuracy"],
         [

@@ -16,8 +16,8 @@ import numpy as np
 
 from crawlrank import Corpus
 from tests.benchmarks import archives
-from tests.benchmarks.build import at_scale
-from tests.benchmarks.harness import SCRATCH, print_table
+from tests.benchmarks.harness import print_table
+from tests.benchmarks.search import built
 from tests.serve.support import serving
 
 ROUNDS, CLIENTS = 100, 16
@@ -39,6 +39,7 @@ def requests_for(corpus):
         return [f"/page?{urlencode({'url': corpus.page(number).url})}" for number in numbers]
 
     common, middling, rare = (0, 10), (100, 1000), (200_000, 300_000)
+    deep = len(corpus) // 100  # the page of results a tenth of the way down
     return {
         STATIC: ["/static/site.css"] * ROUNDS,
         "Results, a common word": searches(common),
@@ -49,8 +50,8 @@ def requests_for(corpus):
         "Results, a common and a rare word": searches(common, rare),
         "Results, two rare words (no match)": searches(rare, rare),
         "Results, page 100 of two common words": searches(common, common, page=100),
-        "Results, page 10,000 of a common word": searches(common, page=10_000),
-        "Results, page 10,000 of two common words": searches(common, common, page=10_000),
+        f"Results, page {deep:,} of a common word": searches(common, page=deep),
+        f"Results, page {deep:,} of two common words": searches(common, common, page=deep),
         "Best match, a common word": searches(common, order="match"),
         "Best match, a rare word": searches(rare, order="match"),
         "Best match, three common words": searches(common, common, common, order="match"),
@@ -109,11 +110,10 @@ def many_clients(port, corpus, requests):
     return CLIENTS, f"{count:,}", wrong, f"{count / seconds:,.0f}"
 
 
-def main(location=SCRATCH / "million.corpus"):
-    if not sys.argv[1:] and not location.exists():
-        at_scale("million", 1_000_000)
-    corpus, start = Corpus(location), time.perf_counter()
-    with serving(location) as site:
+def main(location=None):
+    corpus = Corpus(location) if location else built("million")
+    start = time.perf_counter()
+    with serving(corpus.location) as site:
         assert site.get("/").ok
         print(f"{len(corpus):,} pages; first page after {time.perf_counter() - start:.2f} s\n")
         requests = requests_for(corpus)

@@ -69,8 +69,8 @@ def per_page(name, source, few, many, options):
 
 def main():
     inputs = [
-        ("Common Crawl", common_crawl, 2_000, 12_000),
-        ("small", archives.small_pages, 50_000, 150_000),
+        ("Common Crawl", common_crawl, 1_000, 5_000),
+        ("small", archives.small_pages, 20_000, 100_000),
     ]
     rows = [per_page(*one, options) for one in inputs for options in ([], ["--spark", "local[2]"])]
     print_table(["Pages", "Options", "Fixed", "A page", "Input", "Corpus", "Driver"], rows)

@@ -1,9 +1,8 @@
 """`crawlrank rank` against the PageRank example that ships with Spark: 30 iterations on local[2].
 
-python -m tests.benchmarks.spark [LINKS...] [--patience SECONDS]
+python -m tests.benchmarks.spark [LINKS...]
 """
 
-import argparse
 import os
 import sys
 from pathlib import Path
@@ -21,8 +20,6 @@ ENVIRONMENT = os.environ | {
     "PYSPARK_PYTHON": sys.executable,
     "SPARK_SUBMIT_OPTS": "-XX:TieredStopAtLevel=1",
 }
-# Runs a command until it ends well or the time is up.
-PATIENTLY = ["sh", "-c", 'timeout "$@"; status=$?; [ $status = 0 ] || [ $status = 124 ]', "sh"]
 
 
 def graph(links):
@@ -43,44 +40,25 @@ def graph(links):
     return folder
 
 
-def example(folder, *settings):
-    options = [
-        word for setting in ["spark.ui.enabled=false", *settings] for word in ["--conf", setting]
-    ]
+def example(folder):
+    # Left to itself, the example gains a partition with each join, and takes three times as long.
+    settings = ["--conf", "spark.default.parallelism=2", "--conf", "spark.ui.enabled=false"]
     program = SPARK / "examples/src/main/python/pagerank.py"
-    return [
-        SPARK / "bin/spark-submit",
-        "--master",
-        "local[2]",
-        *options,
-        program,
-        folder / "pairs",
-        30,
-    ]
+    submit = [SPARK / "bin/spark-submit", "--master", "local[2]", *settings]
+    return [*submit, program, folder / "pairs", 30]
 
 
-def compare(links, patience):
+def compare(links):
     folder = graph(links)
     ours = [sys.executable, "-m", "crawlrank", "rank", folder, "--iterations", 30]
     alone = cost(ours).seconds
     on_spark = cost([*ours, "--spark", "local[2]"], env=ENVIRONMENT).seconds
-    row = [f"{links:,}", f"{alone:.2f} s", f"{on_spark:.1f} s"]
-    # Left to itself, the example gains a partition with each join.
-    for peer in (example(folder), example(folder, "spark.default.parallelism=2")):
-        seconds = cost([*PATIENTLY, patience, *peer], env=ENVIRONMENT).seconds
-        over = "over " if seconds >= patience else ""
-        row.append(f"{over}{seconds:.0f} s ({over}{seconds / on_spark:.1f}x)")
-    return row
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("links", type=int, nargs="*", default=[140_000, 1_000_000, 2_500_000])
-    parser.add_argument("--patience", type=int, default=300, help="when to stop the example")
-    args = parser.parse_args()
-    rows = [compare(links, args.patience) for links in args.links]
-    print_table(["Links", "rank", "rank --spark", "Spark's example", "The example, tuned"], rows)
+    peer = cost(example(folder), env=ENVIRONMENT).seconds
+    ratio = f"{peer / on_spark:.1f}x"
+    return f"{links:,}", f"{alone:.2f} s", f"{on_spark:.1f} s", f"{peer:.0f} s ({ratio})"
 
 
 if __name__ == "__main__":
-    main()
+    # The first graph is one partition of ours, and the second takes a job for each iteration.
+    sizes = list(map(int, sys.argv[1:])) or [140_000, 2_500_000]
+    print_table(["Links", "rank", "rank --spark", "Spark's example, tuned"], map(compare, sizes))

@@ -63,7 +63,7 @@ def compare(port, count):
 
 
 def main():
-    counts = list(map(int, sys.argv[1:])) or [2_000, 20_000, 200_000]
+    counts = list(map(int, sys.argv[1:])) or [2_000, 200_000]
     with tempfile.TemporaryDirectory() as folder, servers.mariadb(Path(folder)) as port:
         with servers.connect(port) as connection:
             connection.query("CREATE DATABASE PageRank")
