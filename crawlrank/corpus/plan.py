@@ -73,6 +73,8 @@ class Plan:
         self.add("name", " ".join(sequence(typed)), weights.NAME)
         for name in identifiers(query.text):
             self.add("identifier", name, weights.IDENTIFIER)
+        if len(typed) > 1:
+            self.add("identifier", "-".join(typed), weights.HYPHENATED)
 
     def __str__(self) -> str:
         """The query as typed, but for the words that no page has."""

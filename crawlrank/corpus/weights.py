@@ -33,6 +33,7 @@ STEM = 1.0
 EXACT = 0.5
 IDENTIFIER = 1.5
 NAME = 0.4  # the whole query is a title, a heading or the text of a link
+HYPHENATED = 0.7  # the whole query as one word, as in `a not-null constraint`
 STOP_WORD = 0.66  # a further factor
 
 

@@ -113,6 +113,12 @@ def test_pages_with_an_identifier_come_first(tmp_path, name):
     assert found(corpus, name) == ["whole", "words"]
 
 
+def test_a_query_also_scores_as_one_hyphenated_word(tmp_path):
+    corpus = site_of(tmp_path, a="Null is not null, not ever.", b="A not-null constraint.")
+    assert found(corpus, "NOT NULL") == ["b", "a"]
+    assert found(corpus, "null not") == ["a", "b"]
+
+
 def test_stop_words_score_but_are_needed_only_if_alone(tmp_path):
     corpus = site_of(tmp_path, a="tea with milk", b="<h2>The with statement</h2>", c="tea milk")
     assert (found(corpus, "with"), found(corpus, "with", "rank")) == (["b", "a"], [])
