@@ -10,7 +10,7 @@ from crawlrank.files.arrays import Array
 
 HANDFUL = 10  # so many pages are looked up one by one sooner than numpy is called
 SHORT = 2048  # up to so many postings a shard, joining the lists beats asking each
-SAMPLE = 512
+GROUPS_PER_PAGE = 4  # so that few of the best pages share a group
 
 Shelf = Sequence[tuple[int, Dictionary]]  # each shard's first page, and one of its dictionaries
 Part = tuple[int, int, Dictionary, int, int]  # a shard's range of pages, and one of its postings
@@ -75,12 +75,13 @@ class Impacts:
         if self.is_one_list and self.size <= SHORT * len(self.parts):
             return looked_up(pages, *self.whole())
         found = np.zeros(len(pages), np.uint8)
-        bounds = pages.searchsorted(np.array([part[:2] for part in self.parts], np.int32)).tolist()
-        for (first, _, there, start, stop), (low, high) in zip(self.parts, bounds, strict=True):
+        numbers = pages.data
+        for first, end, there, start, stop in self.parts:
+            low, high = bisect_left(numbers, first), bisect_left(numbers, end)
             if low < high:
-                rows, ours = pages[low:high] - first, found[low:high]
+                rows = pages[low:high] - first if first else pages[:high]
                 impacts = looked_up(rows, there.postings[start:stop], there.impacts[start:stop])
-                np.maximum(ours, impacts, out=ours)
+                found[low:high] = impacts if self.is_one_list else impacts.clip(found[low:high])
         return found
 
     def on_page(self, page: int) -> int:
@@ -97,12 +98,15 @@ class Impacts:
         return max(int(found.impacts[start:stop].max()) for _, _, found, start, stop in self.parts)
 
     def reached_by(self, count: int) -> int:
-        """An impact that about so many pages reach, judging by a sample; 0 for all pages."""
+        """An impact that at least so many postings reach, and few more; 0 for all of them."""
         if count >= self.size:
             return 0
-        step = max(min(self.size // SAMPLE, count // 8), 1)
-        sample = [found.impacts[start:stop:step] for _, _, found, start, stop in self.parts]
-        return int(np.sort(end_to_end(sample), kind="stable")[-max(count // step, 1)])
+        lists = [found.impacts[start:stop] for _, _, found, start, stop in self.parts]
+        impacts, groups = end_to_end(lists), min(GROUPS_PER_PAGE * count, self.size)
+        table = impacts[: self.size - self.size % groups].reshape(-1, groups)
+        bests = table.max(axis=0)
+        bests.sort(kind="stable")
+        return int(bests[-count])
 
 
 def looked_up(wanted: Array, rows: Array, impacts: Array) -> Array:

@@ -21,8 +21,9 @@ if TYPE_CHECKING:
     from crawlrank.corpus.reading import Corpus
 
 FEW = 1000  # so many pages are scored sooner than any can be ruled out
-FIRST_TRY = 60  # of more, so many of the likeliest are scored first
+FIRST_TRY = 300  # of more, so many of the likeliest are scored first
 GROWTH = 8
+SORTED_WHOLE = 200  # of more pages, it pays to pick out the best first
 MOST_COUNTED = 20_000
 MANY_FORMS = 32
 REBUILD = "best match needs a rebuild: run `crawlrank build` again"
@@ -37,8 +38,8 @@ class Scored(NamedTuple):
 
     def top(self, count: int) -> Scored:
         found = self
-        if len(self.pages) > max(FEW, count) and count:
-            found = self.take(np.flatnonzero(self.scores >= self.score_of(count)))
+        if len(self.pages) > max(SORTED_WHOLE, count) and count:
+            found = self.take((self.scores >= self.score_of(count)).nonzero()[0])
         return found.take((-found.scores).argsort(kind="stable")[:count])
 
     def score_of(self, place: int) -> float:

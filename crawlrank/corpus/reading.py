@@ -157,11 +157,11 @@ class Corpus:
 
     def best_hits(self, search: BestMatch, top: int, start: int) -> list[Hit]:
         pages, scores = search.best(start + top)
-        firsts, hits = self.manifest.shards, []
+        firsts, hits, new = self.manifest.shards, [], tuple.__new__
         for number, score in zip(pages[start:].tolist(), scores[start:].tolist(), strict=True):
             shard = bisect_right(firsts, number) - 1
             index, row = self.index(shard), number - firsts[shard]
-            hits.append(Hit(index.urls[row], index.ranks[row], number, self, search, score))
+            hits.append(new(Hit, (index.urls[row], index.ranks[row], number, self, search, score)))
         return hits
 
     def search_with(self, engine: Engine, query: str, top: int = 100) -> list[Hit]:
