@@ -76,6 +76,7 @@ class Receipt:
     is_wat: bool = False
     losses: dict[str, int] = field(default_factory=Counter)  # records lost, by reason
     first_loss: str = ""
+    simplified: dict[str, str] = field(default_factory=dict)  # how, by each costly page's URL
 
     def count(self, record: Record) -> None:
         kind = record.fields.get("warc-type", "")
@@ -188,6 +189,8 @@ def batches(captures: Captures, receipt: Receipt, capacity: int) -> Iterator[lis
                 rows.append(
                     row_of(NO_RECORD, Capture(href, Kind.BROKEN, detail=MALFORMED), NO_PAGE)
                 )
+            if page.simplified:
+                receipt.simplified[capture.url] = page.simplified
             receipt.pages += page is not NO_PAGE
             receipt.links += (links := len(page.anchors) + len(page.embeds))
             size += ROW_SIZE + len(page.marked) + 48 * links

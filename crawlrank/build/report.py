@@ -5,13 +5,22 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from crawlrank.build.parse import Receipt
+from crawlrank.text.markup import notice_of
 
 
 def notices(receipts: list[Receipt]) -> Iterator[str]:
-    """A line for each file that lost records, or that isn't what a build needs."""
+    """One for the costly pages, and one for each file that lost records or isn't what is needed."""
+    if lines := costly_pages(receipts):
+        yield lines
     for source, group in groupby(receipts, lambda receipt: receipt.source):
         if trouble := trouble_with(list(group)):
             yield f"{source} {trouble}"
+
+
+def costly_pages(receipts: list[Receipt]) -> str:
+    """A line for each."""
+    pages = {page for receipt in receipts for page in receipt.simplified.items()}
+    return "\n".join(notice_of(url, how) for url, how in sorted(pages))
 
 
 def trouble_with(receipts: list[Receipt]) -> str | None:

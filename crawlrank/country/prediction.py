@@ -26,7 +26,7 @@ from crawlrank.errors import Failure
 from crawlrank.files import progress, storage
 from crawlrank.files.download import is_web
 from crawlrank.files.tables import read_table
-from crawlrank.text.markup import decode
+from crawlrank.text.markup import decode, notice_of
 from crawlrank.text.page import Page, parse_page
 from crawlrank.warc.records import GZIP_MAGIC, RECORD_START
 
@@ -85,6 +85,8 @@ def of_sources(engine: Engine, model: Model, files: list[Source]) -> Iterator[Pr
             yield Failure(f"{source} {trouble or 'holds no HTML page with status 200'}")
         elif trouble:
             print(source, trouble, file=sys.stderr)
+    if lines := report.costly_pages(receipts):
+        print(lines, file=sys.stderr)
 
 
 def predict_part(model: Model, part: str) -> list[Prediction]:
@@ -141,6 +143,8 @@ def html_page(location: str) -> Page:
     if len(content) > MAX_BODY:
         raise Failure(f"{location} is over {MAX_BODY >> 20} MiB, the limit for a page; shorten it")
     page = parse_page(html, "")
+    if page.simplified:
+        progress.say(notice_of(location, page.simplified))
     if page.text.count("\ufffd") > len(page.text) / 20:
         raise Failure(f"{location} doesn't name its true charset; save it as UTF-8")
     return page

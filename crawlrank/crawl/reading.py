@@ -5,7 +5,7 @@ from crawler import Reply, Visit
 from crawlrank.crawl.notes import Facts, Kind, Outcome, Packed, note_record, other_record
 from crawlrank.text.directives import says
 from crawlrank.text.embeds import sources_of
-from crawlrank.text.markup import decode, link_tags, tree_of
+from crawlrank.text.markup import decode, link_tags, notice_of, tree_of
 from crawlrank.warc import writing
 
 READ_BY_A_BUILD = ("Content-Type", "Link", "Refresh", "X-Robots-Tag")
@@ -44,7 +44,10 @@ def validators_of(page: Reply) -> tuple[str, str]:
 
 def facts_of(page: Reply, fingerprint: str) -> Facts:
     html, charset = decode(page.body or b"", page.headers.get("Content-Type", ""))
-    tags = link_tags(tree_of(html))
+    tree, simplified = tree_of(html)
+    if simplified:
+        crawler.log.warning(notice_of(page.url, simplified))
+    tags = link_tags(tree)
     refresh = page.headers.get("Refresh", "")
     links = crawler.find_links(page.url, refresh, tags, charset)
     others = [tag for tag in tags if tag[0] != "a"]

@@ -2,10 +2,11 @@
 
 import re
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
 import crawler
+from crawlrank.text.meter import metered_tree
 
 # Elements that a browser sets apart from their neighbours. All others run on with the text.
 BLOCKS = """
@@ -16,16 +17,27 @@ BLOCKS = """
 BREAKS = "br hr img input table"  # with no text of their own, one gap is enough
 UNSEEN = "audio datalist iframe noembed noframes noscript rp rt script style title video"
 
-AS_WRITTEN = LexborDocumentOptions.WO_EVENTS.value  # no copying of a <select>'s choice
-LINK_TAGS = "[href], [src], [srcset], [poster], [data], meta"
+LINK_ATTRIBUTES = ("href", "src", "srcset", "poster", "data")
+LINK_TAGS = ", ".join([*(f"[{name}]" for name in LINK_ATTRIBUTES), "meta"])
 # XHTML means these to be empty, and crawler.py agrees. In HTML they would swallow the page.
 EMPTY_RAW_TEXT = re.compile(r"<(?:script|style|title|textarea|iframe)\b[^<>]*/>")
 
-MAX_NESTING_COST, MAX_DEPTH, STRETCH = 10**9, 512, 1 << 14
-SELF_ENDING = "caption col dd dt li link option p source tbody td tfoot th thead tr wbr"
-NEVER_FLATTENED = frozenset(
-    f"{BREAKS} {UNSEEN} {SELF_ENDING} a area base frame meta svg template textarea".split()
+MOST_LINKS = 200_000  # with embeds; a short href may stand for a URL of 2 KB
+GAPS = frozenset(f"{BLOCKS} {BREAKS}".split())
+KEPT_FLAT = frozenset("a area base body frame html img link meta".split())  # noqa: SIM905
+KEPT_ATTRIBUTES = frozenset("alt content href http-equiv lang name rel src".split())  # noqa: SIM905
+# Each branch may stop at the end of the page, so none backtracks.
+TOKEN = re.compile(
+    r"""
+      <!--(?:-?>|.*?(?:--!?>|\Z))                       # a comment
+    | <(?P<raw>iframe|noembed|noframes|script|style|textarea|title|xmp)(?=[\s/>])
+      [^>]*>?(?P<text>.*?)(?:</(?P=raw)(?=[\s/>])[^>]*>?|\Z)  # an element that holds only text
+    | <(?P<end>/?)(?P<name>[a-z][^\s/>]*)               # any other tag,
+      (?P<rest>[^>=]*(?:=\s*(?:"[^"]*"?|'[^']*'?|[^\s>]*)[^>=]*){0,1000}[^>]*)>?  # and attributes
+    """,
+    re.VERBOSE | re.IGNORECASE | re.DOTALL | re.ASCII,
 )
+ATTRIBUTE = re.compile(r"""([^\s/=]+)(?:\s*=\s*(?:"[^"]*"?|'[^']*'?|\S*))?""", re.ASCII)
 
 
 def decode(body: bytes, content_type: str) -> tuple[str, str]:
@@ -34,9 +46,49 @@ def decode(body: bytes, content_type: str) -> tuple[str, str]:
     return html, charset
 
 
-def tree_of(html: str) -> LexborHTMLParser:
-    source = shallow(EMPTY_RAW_TEXT.sub("", html)).encode(errors="replace")
-    return LexborHTMLParser(source, options=AS_WRITTEN)
+def tree_of(html: str) -> tuple[LexborHTMLParser, str]:
+    """A page's tree, and what was done to keep its cost within the bound, if anything."""
+    html, changes = EMPTY_RAW_TEXT.sub("", html), []
+    tree, is_whole = metered_tree(html.encode(errors="replace"))
+    if not is_whole:
+        del tree  # or both trees would take memory at once
+        tree, is_whole = metered_tree(TOKEN.sub(flat, html).encode(errors="replace"))
+        changes.append("flattened" if is_whole else "flattened and cut short")
+    if may_have_too_many_links(html) and drop_surplus_links(tree):
+        changes.append(f"left with its first {MOST_LINKS:,} links")
+    return tree, ", and ".join(changes)
+
+
+def notice_of(page: str, change: str) -> str:
+    return f"{page} costs too much to read as it is, so it was {change}"
+
+
+def may_have_too_many_links(html: str) -> bool:
+    """Each follows an `=`, or a comma in a srcset."""
+    return len(html) > 2 * MOST_LINKS and html.count("=") + html.count(",") > MOST_LINKS
+
+
+def drop_surplus_links(tree: LexborHTMLParser) -> bool:
+    """Whether there were any."""
+    count = 0
+    for node in tree.css(LINK_TAGS):
+        count += 1 + (node.attrs.get("srcset") or "").count(",")
+        if count > MOST_LINKS:
+            for name in node.attributes.keys() & LINK_ATTRIBUTES:
+                del node.attrs[name]
+    return count > MOST_LINKS
+
+
+def flat(token: re.Match[str]) -> str:
+    """What stays of a token in a page of only text, links and directives, with nothing nested."""
+    if raw := token["raw"]:
+        return f"<{raw}>{token['text']}</{raw}>"
+    name = (token["name"] or "").lower()
+    if name not in KEPT_FLAT:
+        return "\n\n" if name in GAPS else ""
+    found = ATTRIBUTE.finditer(token["rest"])
+    attributes = [one[0] for one in found if one[1].lower() in KEPT_ATTRIBUTES]
+    return f"<{token['end']}{' '.join([name, *attributes])}>"
 
 
 def link_tags(tree: LexborHTMLParser) -> list[crawler.Tag]:
@@ -46,31 +98,3 @@ def link_tags(tree: LexborHTMLParser) -> list[crawler.Tag]:
         if None in attributes.values():
             attributes.update({name: value or "" for name, value in attributes.items()})
     return tags
-
-
-def shallow(html: str) -> str:
-    """The page, with its deepest tags flattened if they are very many, as browsers do too."""
-    if (len(html) // 3) ** 2 < MAX_NESTING_COST or nesting_cost(html) < MAX_NESTING_COST:
-        return html
-    depth, blocks = 0, BLOCKS.split()
-
-    def kept(tag: re.Match[str]) -> str:
-        nonlocal depth
-        is_end, name = tag[1], tag[2].lower()
-        if name in NEVER_FLATTENED:
-            return tag[0]
-        is_deep = depth + (not is_end) > MAX_DEPTH
-        depth = max(depth - 1, 0) if is_end else depth + 1
-        return "<br>" * (name in blocks) if is_deep else tag[0]
-
-    return re.sub(r"<(/?)([a-zA-Z][\w:-]*)(?![\w:-])[^<>]*>", kept, html)
-
-
-def nesting_cost(html: str) -> int:
-    """For each tag HTML's parser looks through the open ones: a million nested take minutes."""
-    cost = depth = 0
-    for start in range(0, len(html), STRETCH):
-        tags = html.count("<", start, start + STRETCH)
-        depth = max(depth + tags - 2 * html.count("</", start, start + STRETCH), 0)
-        cost += tags * depth
-    return cost

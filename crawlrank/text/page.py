@@ -69,6 +69,7 @@ class Page:
     malformed: list[tuple[str, str]] = field(
         default_factory=list
     )  # an href that is no URL, its text
+    simplified: str = ""  # how, if the page cost too much to read as it is
 
     @property
     def text(self) -> str:
@@ -89,16 +90,19 @@ class Finds:
     directives: list[crawler.Tag]
     unseen: list[LexborNode]
     embeds: list[LexborNode]
+    shadows: list[LexborNode]  # the templates that are shown
 
 
 def parse_page(
     html: str, url: str, charset: str = "utf-8", headers: dict[str, str] | None = None
 ) -> Page:
     """Read a page as a browser does. With no `url`, only its absolute links are found."""
-    tree, headers = tree_of(html.replace(SEAM, " ")), headers or {}
+    tree, simplified = tree_of(html.replace(SEAM, " "))
+    headers = headers or {}
     root = tree.root
     assert root is not None  # HTML5 gives any input a root
     finds = walk(root)
+    show_shadows(finds.shadows)
     title, language = title_of(finds.unseen), language_of(root, finds.directives)
     remove_unseen(root, finds, may_hide=bool(HIDDEN_ATTRIBUTE.search(tree.raw_html.lower())))
     marked = unwrapped(tree.body.text()) if tree.body else ""
@@ -110,7 +114,9 @@ def parse_page(
     noindex = says("noindex", finds.directives, headers)
     canonical = canonical_of(finds.directives, headers, url, base)
     embeds = embeds_of(finds, base, charset)
-    return Page(title, marked, anchors, language, hosts, noindex, canonical, embeds, malformed)
+    return Page(
+        title, marked, anchors, language, hosts, noindex, canonical, embeds, malformed, simplified
+    )
 
 
 def walk(root: LexborNode) -> Finds:
@@ -118,7 +124,8 @@ def walk(root: LexborNode) -> Finds:
 
     One walk does it all: a CSS query for the blocks alone takes as long as parsing.
     """
-    finds, gap, (link_start, link_end) = Finds([], [], [], []), GAP.encode(), around(Field.LINK, "")
+    finds, gap = Finds([], [], [], [], []), GAP.encode()
+    link_start, link_end = around(Field.LINK, "")
     for node in root.traverse():
         if node.tag_id not in ROLES:
             continue
@@ -160,10 +167,22 @@ def note(node: LexborNode, role: int, finds: Finds) -> None:
         if not node.text()[:1].isalpha():  # a footnote's number, but not the end of "1st"
             node.insert_before(SEAM)
             node.insert_after(SEAM)
-    elif role == TEMPLATE and "shadowrootmode" in node.attrs:  # one that is shown
-        for content in node.template_fragments()[:1]:
-            remove_unseen(content, walk(content))
-            node.insert_before(content.text() + GAP)
+    elif role == TEMPLATE and "shadowrootmode" in node.attrs:
+        finds.shadows.append(node)
+
+
+def show_shadows(templates: list[LexborNode]) -> None:
+    """Put each one's text in its place. They may nest deeper than Python's calls can."""
+    walked = []
+    while templates:
+        template = templates.pop()
+        for content in template.template_fragments()[:1]:
+            finds = walk(content)
+            templates += finds.shadows
+            walked.append((template, content, finds))
+    for template, content, finds in reversed(walked):
+        remove_unseen(content, finds)
+        template.insert_before(content.text() + GAP)
 
 
 def remove_unseen(root: LexborNode, finds: Finds, may_hide: bool = True) -> None:

@@ -22,6 +22,9 @@ SUBSCRIPTS = range(0x2080, 0x208A)  # as in CO₂; a raised digit is more often 
 # For bytes.translate: ASCII letters to lower case, all other ASCII but digits to a space.
 PLAIN_ASCII = bytes(c if c > 127 or chr(c).isalnum() else 32 for c in range(256)).lower()
 
+# Normalising takes quadratic time in a run of marks, and Unicode lets a reader stop at 30.
+PILED_MARKS = r"((?:[^\w ]|[\uff9e\uff9f]){30})(?:[^\w ]|[\uff9e\uff9f])+"
+
 JOINERS = "_.-+#"  # the punctuation of an identifier
 COMPOUND = r"(?a)\w+(?:[.-]\w+)*(?:\+\+(?![a-z+])|#(?!\w))?"
 
@@ -61,6 +64,7 @@ def fold(text: str) -> str:
         return plain
     # Symbols go before normalising, which would turn "Java™" into "JavaTM".
     kept = re.sub(r"[^\0-\x7f]+", lambda run: run[0].translate(WORD_CHARACTERS), plain)
+    kept = pattern(PILED_MARKS).sub(r"\1", kept)
     return unicodedata.normalize("NFKC", kept).casefold().replace("i\u0307", "i")
 
 

@@ -4,7 +4,7 @@ import tarfile
 
 import pytest
 
-from crawlrank.text.markup import MAX_DEPTH, decode, shallow
+from crawlrank.text.markup import decode
 from crawlrank.text.page import parse_page
 from crawlrank.text.stopwords import parse_stopwords
 from crawlrank.text.words import terms, words
@@ -65,16 +65,6 @@ def test_unspaced_scripts_are_indexed_by_characters_and_pairs():
 )
 def test_visible_text(html, expected):
     assert words(parse_page(html, URL).text) == expected.split()
-
-
-def test_endless_nesting_is_flattened_and_loses_no_word_or_link():
-    html = "<div>w<b>or</b>d" * 40_000 + "<script>no</script><a href=/end>last</a>"
-    page = parse_page(html, URL)
-    assert shallow(html).count("<div>") == MAX_DEPTH
-    assert (words(page.text), page.links) == (
-        ["word"] * 39_999 + ["wordlast"],
-        ["http://www.h.test/end"],
-    )
 
 
 def test_a_charset_counts_however_late_in_the_head():
