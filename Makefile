@@ -11,7 +11,7 @@ VENV := .venv/$(shell $(PYTHON) -c 'import sys, zlib; \
 # Without cached bytecode, the benchmarks would time Python's compiler.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run demo test test-scripts test-floors test-cluster lint bench manuals clean
+.PHONY: run demo test test-scripts test-floors test-spark test-cluster lint bench manuals clean
 
 run: $(VENV)/plain/ready
 	$(VENV)/plain/bin/python crawler.py myseedURLs.txt 2000
@@ -20,12 +20,17 @@ run: $(VENV)/plain/ready
 demo: $(VENV)/demo/ready
 	$(VENV)/demo/bin/python -m tests.demo demo
 
+PARALLEL := --numprocesses auto --dist worksteal
+
 test: $(VENV)/test/ready
-	$(VENV)/test/bin/python -m pytest $(ARGS)
+	$(VENV)/test/bin/python -m pytest $(PARALLEL) -m 'not spark' $(ARGS)
 
 # These two need no more of a Python than the scripts do, so they leave out the package's servers.
 test-scripts test-floors: test-%: $(VENV)/%/ready
-	$(VENV)/$*/bin/python -m pytest -p no:tests.servers tests/scripts $(ARGS)
+	$(VENV)/$*/bin/python -m pytest $(PARALLEL) -p no:tests.servers tests/scripts $(ARGS)
+
+test-spark: $(VENV)/test/ready
+	$(VENV)/test/bin/python -m pytest -m spark $(ARGS)
 
 test-cluster: export CRAWLRANK_TEST_HADOOP := $(CURDIR)/.bench/hadoop
 test-cluster: $(VENV)/test/ready .bench/hadoop/ready

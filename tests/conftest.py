@@ -1,6 +1,7 @@
-"""Fixtures that every test may use, and the rule that a skipped test fails under CI."""
+"""Fixtures that every test may use, how many run at once, and what becomes of a skipped one."""
 
 import os
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,7 @@ os.environ.update(
 
 def folder_from(variable):
     if not os.environ.get(variable):
-        pytest.skip(f"{variable} is not set (see docs/development.md)")
+        pytest.skip(f"needs {variable}")
     return Path(os.environ[variable])
 
 
@@ -38,6 +39,29 @@ def data():
 def manuals():
     """The usr/share/doc folder of Debian's unpacked manuals."""
     return folder_from("CRAWLRANK_TEST_MANUALS")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """More than the cores, for many tests wait out a crawler's pauses."""
+    return (os.cpu_count() or 1) + 3
+
+
+def pytest_unconfigure(config):
+    """End with one line on what was left out. A reason to skip reads "needs X"."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if not reporter or hasattr(config, "workerinput"):
+        return
+    reasons = (report.longrepr[2] for report in reporter.stats.get("skipped", []))
+    needs = Counter(reason.rpartition("needs ")[2] for reason in reasons)
+    notes = []
+    if needs:
+        listed = ", ".join(f"{need} ({count})" for need, count in needs.most_common())
+        notes.append(f"Skipped for want of {listed}: see docs/development.md.")
+    if config.option.markexpr == "not spark":
+        notes.append("For Spark and Hadoop, run `make test-spark test-cluster`.")
+    if notes:
+        reporter.write_line(" ".join(notes))
 
 
 def fail_if_skipped(report):

@@ -53,6 +53,8 @@ def connect(port, database=None):
 @contextmanager
 def mariadb(folder, *options):
     """The port of a new server, set up as laxly as old ones are: Latin-1, and no strict mode."""
+    if not MARIADBD:
+        pytest.skip("needs mariadbd")
     [port] = free_ports(1)
     common = ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
     install = ["mariadb-install-db", *common, "--auth-root-authentication-method=normal"]
@@ -69,6 +71,8 @@ def mariadb(folder, *options):
 @contextmanager
 def mysql(folder):
     """Likewise for MySQL's own server. It makes itself a certificate, signed by `data/ca.pem`."""
+    if not MYSQLD:
+        pytest.skip("needs CRAWLRANK_TEST_MYSQLD")
     [port] = free_ports(1)
     common = [MYSQLD, "--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
     common += ["--skip-log-bin", "--innodb-redo-log-capacity=16M"]
@@ -115,7 +119,7 @@ def seaweedfs(folder):
 @pytest.fixture(scope="session")
 def s3_server(tmp_path_factory):
     if not WEED:
-        pytest.skip("weed (SeaweedFS) is not installed")
+        pytest.skip("needs weed")
     with seaweedfs(tmp_path_factory.mktemp("s3")) as endpoint:
         yield endpoint
 

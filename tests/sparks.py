@@ -1,4 +1,7 @@
-"""Real Spark for tests: `from tests.sparks import spark`, or `--spark` with `TWO_EXECUTORS`."""
+"""Real Spark for tests: `from tests.sparks import spark`, or `--spark` with `TWO_EXECUTORS`.
+
+Give each such test the mark `spark`, which moves it from `make test` to `make test-spark`.
+"""
 
 import json
 import os
@@ -23,9 +26,9 @@ sys.exit(cli.main())
 
 def spark_environment(folder, settings=()):
     """Variables for a Spark on loopback whose executors have the libraries but not our code."""
-    pytest.importorskip("pyspark")
+    pytest.importorskip("pyspark", reason="needs pyspark")
     if not shutil.which("java"):
-        pytest.skip("java is not installed")
+        pytest.skip("needs java")
     # -S skips the .pth file of an editable install, and -P the working folder.
     python = folder / "python-with-libraries-only"
     libraries = sysconfig.get_path("purelib")

@@ -61,6 +61,7 @@ def internet():
     return reply
 
 
+@pytest.mark.spark
 def test_the_commands_run_as_typed(data, tmp_path):
     for name in "crawler.py", "pagerank.py", "myseedURLs.txt":
         shutil.copy(ROOT / name, tmp_path)

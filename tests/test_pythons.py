@@ -18,7 +18,7 @@ FILES = ["crawler.output", "links.output", "pagerank.output"]
 def pythons():
     """The oldest comes first."""
     if not os.environ.get("CRAWLRANK_TEST_PYTHONS"):
-        pytest.skip("CRAWLRANK_TEST_PYTHONS is not set (see docs/development.md)")
+        pytest.skip("needs CRAWLRANK_TEST_PYTHONS")
     return os.environ["CRAWLRANK_TEST_PYTHONS"].split()
 
 

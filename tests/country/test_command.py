@@ -120,8 +120,6 @@ def test_the_report_has_every_section_and_needs_no_other_file(usual):
 
 
 def test_nothing_in_the_report_is_cut_off_on_a_phone(usual):
-    if not (shutil.which("chromium") and shutil.which("chromedriver")):
-        pytest.skip("chromium and chromedriver are not on PATH")
     widest = """return Math.max(...[...document.querySelectorAll("body *")]
         .map(element => element.getBoundingClientRect().right))"""
     with open_chromium() as browser:
@@ -162,6 +160,7 @@ def test_a_replys_address_and_headers_change_no_prediction(usual, tmp_path, pred
     assert plain == dressed
 
 
+@pytest.mark.spark
 def test_one_machine_and_two_spark_executors_agree(usual, tmp_path, geoip):
     corpus = shutil.copytree(usual.corpus, tmp_path / "corpus")
     for file in layout.page_files(str(corpus)):  # cut as finely as a large corpus is

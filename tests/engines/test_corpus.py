@@ -23,6 +23,8 @@ from tests.sparks import (
 )
 from tests.warcs import page, write_warc
 
+pytestmark = pytest.mark.spark
+
 PAGES = 900
 EXPORTS = ["ranks", "links", "index"]
 

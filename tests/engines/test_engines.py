@@ -24,7 +24,7 @@ def cluster(spark):  # noqa: F811
     return spark
 
 
-@pytest.fixture(params=["one core", "three cores", "spark"])
+@pytest.fixture(params=["one core", "three cores", pytest.param("spark", marks=pytest.mark.spark)])
 def engine(request):
     if request.param == "spark":
         return request.getfixturevalue("cluster")
@@ -72,11 +72,13 @@ def test_errors_arrive_as_themselves(engine, tmp_path):
     assert missing.value.filename == str(tmp_path / "absent")
 
 
+@pytest.mark.spark
 def test_executors_get_our_code_from_the_driver(cluster):
     [files] = cluster.map(tasks.code_location, [0])
     assert all(".zip/" in file for file in files)
 
 
+@pytest.mark.spark
 def test_a_library_that_executors_lack_is_named(cluster):
     with pytest.raises(Failure, match="executors can't import no_such_library"):
         list(cluster.map(tasks.import_absent, [0]))

@@ -22,6 +22,8 @@ from tests.running import (
 )
 from tests.sparks import spark_environment
 
+pytestmark = pytest.mark.spark
+
 
 @pytest.fixture
 def env(tmp_path):

@@ -23,16 +23,12 @@ AWKWARD = [
 
 @pytest.fixture(scope="module")
 def mariadb_port(tmp_path_factory):
-    if not servers.MARIADBD:
-        pytest.skip("mariadbd is not installed")
     with servers.mariadb(tmp_path_factory.mktemp("mariadb")) as port:
         yield port
 
 
 @pytest.fixture(scope="module")
 def mysql_port(tmp_path_factory):
-    if not servers.MYSQLD:
-        pytest.skip("CRAWLRANK_TEST_MYSQLD is not set (see docs/development.md)")
     with servers.mysql(tmp_path_factory.mktemp("mysql")) as port:
         yield port
 
@@ -277,8 +273,6 @@ def test_ssl_ca_checks_the_signer_and_ssl_mode_the_name_too(mysql_port, tmp_path
 
 
 def test_verify_identity_takes_a_certificate_that_names_the_host(tmp_path):
-    if not servers.MARIADBD:
-        pytest.skip("mariadbd is not installed")
     authority = trustme.CA()
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     own = tmp_path / "own.pem"

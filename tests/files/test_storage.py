@@ -89,7 +89,7 @@ def test_what_killed_tasks_left_is_not_published(top):
     assert storage.names(f"{top}/folder/a") == ["b"]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="others need two renames")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 def test_a_published_folder_is_never_absent_and_keeps_its_link_and_permissions(tmp_path):
     folder, link = tmp_path / "folder", tmp_path / "link"
     folder.mkdir(0o700)

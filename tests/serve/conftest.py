@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from tests.corpus.support import corpus_of
@@ -22,7 +20,5 @@ def site(corpus):
 
 @pytest.fixture(scope="module")
 def chromium():
-    if not (shutil.which("chromium") and shutil.which("chromedriver")):
-        pytest.skip("chromium and chromedriver are not on PATH")
     with open_chromium() as browser:
         yield browser

@@ -8,6 +8,7 @@ import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import pytest
 import requests
 from bs4 import BeautifulSoup
 from selenium import webdriver
@@ -71,6 +72,8 @@ def serving(corpus, *options, **popen_options):
 
 
 def open_chromium():
+    if not (shutil.which("chromium") and shutil.which("chromedriver")):
+        pytest.skip("needs chromium with chromedriver")
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})

@@ -128,7 +128,7 @@ def test_rebuilds_give_no_errors_and_no_mixed_answers(tmp_path):
             seen.add(sizes[-1])
         assert sizes == sorted(sizes)
 
-    with serving(corpus.location) as site, ThreadPoolExecutor(4) as pool:
+    with serving(f"file://{corpus.location}") as site, ThreadPoolExecutor(4) as pool:
         clients = [pool.submit(client) for _ in range(4)]
         try:
             for size in range(4, 9):
