@@ -183,9 +183,16 @@ class Graph:
         }
 
 
-def until_outage(visits: Iterable[Visit], fetch: Callable[[str], Visit]) -> Iterator[Visit]:
+def until_outage(
+    visits: Iterable[Visit], fetch: Callable[[str], Visit], last_page: str = ""
+) -> Iterator[Visit]:
     """The visits, until URLs fail and the last page that answered now fails too."""
-    last_page = ""
+
+    def check_last_page() -> None:
+        hops, _, _, skip = fetch(last_page)
+        if skip and skip.temporary:
+            raise Failure(f"outage: {hops[0]} now fails too ({skip.reason}); try later")
+
     failures = 0  # since that page
     for visit in visits:
         yield visit
@@ -195,14 +202,9 @@ def until_outage(visits: Iterable[Visit], fetch: Callable[[str], Visit]) -> Iter
         elif visit.skip.temporary and last_page:
             failures += 1
             if failures % OUTAGE == 0:
-                check_for_outage(fetch(last_page))
+                check_last_page()
     if failures:
-        check_for_outage(fetch(last_page))
-
-
-def check_for_outage(visit: Visit) -> None:
-    if visit.skip and visit.skip.temporary:
-        raise Failure(f"outage: {visit.hops[0]} now fails too ({visit.skip.reason}); try later")
+        check_last_page()
 
 
 # ---- URLs: spelling, identity and scope ----

@@ -123,13 +123,16 @@ COMMA = re.compile(r"[,;|]|->")
 BRACKETED = re.compile(r"[(\[](.*)[)\]],?")
 QUOTED = re.compile(r"u?(['\"])(.*)\1")
 COLUMN = re.compile(r"[^\s,;|]+")
+TITLE = re.compile(r"[^./]*|[^/]* [^/]*")  # above a list of URLs: no host's name, and no path
 BACKWARDS = re.compile(r"(?i)\W*(target|to|dst|dest(ination)?)(.?url)?\W+(source|from|src)\S*")
 
 
 def read_pages(path: str) -> Pages:
     """The number of each distinct name in the URL list, in file order."""
     with reading(path) as file:
-        names = dict.fromkeys(filter(None, map(trimmed, file)))
+        names = list(dict.fromkeys(filter(None, map(trimmed, file))))
+    if len(names) > 1 and TITLE.fullmatch(names[0]) and all("://" in name for name in names[1:]):
+        del names[0]
     if not names:
         raise Failure(f"{path} lists no pages; give the crawler's URL list first, then its links")
     return {name: number for number, name in enumerate(names)}

@@ -31,7 +31,7 @@ def crawl(options: argparse.Namespace) -> None:
     folder = options.output_dir
     folder.mkdir(parents=True, exist_ok=True)
     with shared_out(read_page) as read, locked(folder, "crawl"):
-        store = Store(folder, options.max)
+        store = Store(folder, options.max, options.nofollow)
         access = Access(graph.seeds, options)
         pages = Pages(access, store, read)
         run = Run(options, graph, pages, Lanes(access.web), Ledger(options.nofollow))
@@ -63,8 +63,9 @@ class Run:
         """The checks come before the files are written, so that an outage then replaces nothing."""
         if self.pages.store.current:
             log.info(f"resuming an unfinished crawl in {self.options.output_dir}")
+        earlier = next(iter(self.pages.store.earlier_pages), "")  # it answered, if only last time
         with progress.bar("crawling", "pages", self.options.max, self.options.quiet) as advance:
-            for visit in crawler.until_outage(self.visits(), self.ask_again):
+            for visit in crawler.until_outage(self.visits(), self.ask_again, earlier):
                 advance(visit.hops[0] in self.graph.pages)
                 yield visit
         if self.graph.pages:
@@ -79,20 +80,15 @@ class Run:
             sites = {crawler.split(url)[:2]: url for url in ends}
             self.in_sitemaps = sitemap_urls(self.pages.access.web, list(sites.values()))
             yield from self.visits_from(self.unvisited(self.in_sitemaps or []))
-        if self.ledger.kept and len(self.ledger.kept) == len(self.graph.pages):
-            crawler.check_for_outage(self.ask_again(self.first_page()))
 
     def visits_from(self, seeds: list[str]) -> Iterator[Visit]:
         """crawler.py's visits. Where an earlier copy stands in, the visit shows today's failure."""
         ahead = crawler.Lookahead(partial(self.lanes.start, self.pages.visit), self.options.max)
-        for visit in crawler.breadth_first(
-            replace(self.graph, seeds=seeds), self.options.max, ahead
-        ):
+        graph = replace(self.graph, seeds=seeds)  # it shares the pages found so far
+        for visit in crawler.breadth_first(graph, self.options.max, ahead):
             url = visit.hops[0]
             result = self.pages.results.pop(url)
             self.ledger.enter_visit(url, result, is_listed=url in self.graph.pages)
-            if result.failure and len(self.ledger.kept) == len(self.graph.pages) == crawler.OUTAGE:
-                crawler.check_for_outage(self.ask_again(self.first_page()))
             yield visit._replace(skip=visit.skip or result.failure)
 
     def unvisited(self, urls: list[str]) -> list[str]:
@@ -104,12 +100,10 @@ class Run:
             if not (objection(url) or url in graph.skipped or crawler.identity(url) in graph.names)
         ]
 
-    def first_page(self) -> str:
-        return next(iter(self.graph.pages))
-
     def ask_again(self, url: str) -> Visit:
         """On the open web some host is always down, so there a seed is the witness of an outage."""
-        return self.pages.seed_web.fetch_page(self.first_page() if self.options.any_domain else url)
+        witness = next(iter(self.graph.pages), url) if self.options.any_domain else url
+        return self.pages.seed_web.fetch_page(witness)
 
     def links_between_pages(self) -> dict[str, list[str]]:
         links = self.graph.links()
@@ -123,15 +117,13 @@ class Run:
                 self.ledger.unchecked[url] = skip.reason
             else:
                 futures.append(self.lanes.start(checks.check, url))
-        home = Visit([self.first_page()], [], [], None)
-        waited = progress.counted(
-            futures, "checking", "URLs", len(futures), quiet=self.options.quiet
-        )
-        visits = chain([home], (future.result() for future in waited))
-        for visit in crawler.until_outage(visits, lambda _: self.ask_again(self.first_page())):
-            if visit is not home:
-                self.ledger.enter_check(checks.entries.pop(visit.hops[0]))
-                log.debug("%s", visit)
+        quiet = self.options.quiet
+        waited = progress.counted(futures, "checking", "URLs", len(futures), quiet=quiet)
+        visits = (future.result() for future in waited)
+        home = next(iter(self.graph.pages))
+        for visit in crawler.until_outage(visits, lambda _: self.ask_again(home), home):
+            self.ledger.enter_check(checks.entries.pop(visit.hops[0]))
+            log.debug("%s", visit)
 
     def manifest(self, links: dict[str, list[str]]) -> Manifest:
         graph, stored = self.graph, self.ledger.pages
@@ -147,6 +139,7 @@ class Run:
             listed=len(stored),
             depths={page.url: depths.get(url) for url, page in stored.items()},
             in_sitemap=in_sitemap,
+            nofollow=self.options.nofollow,
             unchecked=self.ledger.unchecked_by_reason(),
         )
 

@@ -71,7 +71,7 @@ class Entry(NamedTuple):
 
 
 class Store:
-    def __init__(self, folder: Path, limit: int) -> None:
+    def __init__(self, folder: Path, limit: int, nofollow: bool) -> None:
         """`limit` is the command's MAX, on which it depends whether a finished crawl goes on."""
         self.folder = folder
         self.lock = threading.Lock()
@@ -87,6 +87,8 @@ class Store:
         stored = folder / MANIFEST
         manifest = parse_manifest(stored.read_bytes(), str(stored)) if stored.exists() else None
         self.manifest = manifest or self.manifest_of_format_1()
+        if not self.manifest.files:  # a build would read the unfinished crawl
+            self.manifest = replace(self.manifest, nofollow=nofollow)
         goes_on = self.manifest.stopped_at_max and limit > self.manifest.listed
         self.is_refresh = bool(self.manifest.files) and not goes_on
         if self.manifest.refreshing and time.time() - self.last_write() > FRESH_FOR:

@@ -23,9 +23,10 @@ MANUALS = {
     "Python manual": "python3.11-doc/html",
     "OpenJDK API": "openjdk-17-jre-headless/api",
 }
+MORE_MANUALS = {"Linux manual": "linux-doc-6.1/html", "Git manual": "git-doc"}
 UNTUNED = {
-    "Linux manual (not tuned on)": "linux-doc-6.1/html",
-    "Git manual (not tuned on)": "git-doc",
+    "SQLite site (not tuned on)": "sqlite3",
+    "Django manual (not tuned on)": "python-django-doc/html",
 }
 CONNECTIONS = 8
 
@@ -90,7 +91,7 @@ def two_files(folder):
 def peers():
     """Scrapy checks no links, so nor does `crawlrank crawl` here."""
     rows, ratios = [], []
-    for name, site in (MANUALS | UNTUNED).items():
+    for name, site in (MANUALS | MORE_MANUALS | UNTUNED).items():
         with serving(site) as (seed, _):
             commands = {"script": script(2000), "package": package(2000, "--pages-only")}
             costs = race(commands, before=afresh, cwd=WORK)
@@ -112,7 +113,7 @@ def peers():
     print_table(
         ["Site", "Pages", "crawler.py", "Scrapy", "crawlrank crawl", "Scrapy", "wget2"], rows
     )
-    for which, some in ("first three", ratios[:3]), ("last two", ratios[3:]), ("all", ratios):
+    for which, some in ("first three", ratios[:3]), ("last two", ratios[-2:]), ("all", ratios):
         means = [f"{statistics.geometric_mean(column):.1f}x" for column in zip(*some, strict=True)]
         print(f"Against Scrapy, geometric mean of {which}: {' and '.join(means)}")
     print()

@@ -74,6 +74,13 @@ def test_a_link_with_an_unlisted_end_is_dropped_in_any_form(read, form):
     assert read("a\nb", "\n".join(lines)) == (["a", "b"], [(0, 1)], 5)
 
 
+@pytest.mark.parametrize(
+    ("first", "is_page"), [("url", False), ("Pages of a.test", False), ("a.test", True)]
+)
+def test_a_title_above_urls_is_no_page(read, first, is_page):
+    assert read("\n".join([first, *URLS]), "")[0] == [first] * is_page + URLS
+
+
 def test_names_that_look_like_punctuation_are_read_as_they_stand(read):
     names = ["a", "a,", "(a", "b)", "b", "'b'"]
     assert read("\n".join(names), "a, b\n(a b)\na 'b'\n(a,, b)")[1] == [
