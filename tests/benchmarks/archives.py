@@ -1,7 +1,6 @@
 """WARC files to benchmark on: Debian's manuals, and made-up sites of small pages."""
 
 import os
-import shutil
 import string
 from functools import cache
 from pathlib import Path
@@ -25,16 +24,6 @@ def cached(name, fill):
         fill(draft)
         draft.rename(folder)
     return folder
-
-
-def as_one_file(folder):
-    def fill(draft):
-        with (draft / "all.warc.gz").open("wb") as whole:
-            for path in sorted(folder.iterdir()):
-                with path.open("rb") as file:
-                    shutil.copyfileobj(file, whole)
-
-    return cached(f"{folder.name}-whole", fill)
 
 
 def real(name, *manuals, every=1, files=8):

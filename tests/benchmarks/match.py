@@ -7,11 +7,12 @@ import random
 import sys
 import timeit
 from functools import partial
-from statistics import mean
+from statistics import geometric_mean, mean
 
+from tests.benchmarks.build import built
 from tests.benchmarks.harness import SCRATCH, print_table
 from tests.benchmarks.peers.matchers import open_fts5, open_tantivy
-from tests.benchmarks.search import CORPORA, KINDS, built, queries
+from tests.benchmarks.search import CORPORA, KINDS, queries
 
 QUERIES, ROUNDS = 50, 5
 MOST_FOR_FTS5 = 100_000  # pages; it scores every match, which on a million takes seconds a query
@@ -40,12 +41,15 @@ def microseconds(searchers, texts, rounds):
 def rows_of(name):
     corpus = built(name)
     searchers = searchers_of(name, corpus)
+    ratios = []
     for label, kinds in KINDS.items():
         texts = list(queries(corpus, kinds, random.Random(label)))[:QUERIES]
         ours, *peers = microseconds(searchers[:2], texts, ROUNDS)
         peers += microseconds(searchers[2:], texts, 1)
         cells = [f"{time:,.0f} µs ({time / ours:.1f}x)" for time in peers]
         yield [name, label, f"{ours:,.0f} µs", *cells, ""][:5]
+        ratios.append(peers[0] / ours)
+    yield [name, "geometric mean", "", f"{geometric_mean(ratios):.2f}x", ""]
 
 
 if __name__ == "__main__":

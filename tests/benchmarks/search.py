@@ -5,25 +5,18 @@ python -m tests.benchmarks.search [CORPUS...]
 
 import os
 import random
-import subprocess
 import sys
 import time
 from collections import Counter
-from functools import partial
 
-from crawlrank import Corpus
 from crawlrank.text.words import words
-from tests.benchmarks import archives
-from tests.benchmarks.build import build_command
+from tests.benchmarks.build import built
 from tests.benchmarks.harness import SCRATCH, print_table, race
 from tests.benchmarks.peers.searchers import open_fts5, open_tantivy
 
-CORPORA = {
-    "manuals": archives.manuals,
-    "100k": partial(archives.small_pages, 100_000),
-    "million": partial(archives.small_pages, 1_000_000),
-}
+CORPORA = ["manuals", "100k", "million"]
 QUERIES = 200
+ROUNDS = 3
 KINDS = {
     "common word": ["common"],
     "2 common words": ["common"] * 2,
@@ -32,13 +25,6 @@ KINDS = {
     "any 3 words": ["any"] * 3,
     "rare word": ["rare"],
 }
-
-
-def built(name):
-    path = SCRATCH / f"{name}.corpus"
-    if not path.exists():
-        subprocess.run(build_command(CORPORA[name](), path), check=True)
-    return Corpus(path)
 
 
 def opened(name):
@@ -68,7 +54,7 @@ def queries(corpus, kinds, chance):
 
 
 def microseconds(searchers, texts):
-    """The mean time of a query, in each searcher's best of nine rounds."""
+    """The mean time of a query, in each searcher's best round."""
 
     def once(search):
         start = time.perf_counter()
@@ -76,7 +62,7 @@ def microseconds(searchers, texts):
             search(text)
         return (time.perf_counter() - start) / len(texts) * 1e6
 
-    return list(map(min, zip(*(map(once, searchers) for _ in range(9)), strict=True)))
+    return list(map(min, zip(*(map(once, searchers) for _ in range(ROUNDS)), strict=True)))
 
 
 def query_rows(name, corpus, searchers):
@@ -107,4 +93,4 @@ def main(names):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(CORPORA))
+    main(sys.argv[1:] or CORPORA)
