@@ -58,7 +58,7 @@ class Capture:
         return self.detail if leads_on else None
 
 
-def capture_of(record: Record) -> Capture | Damage | None:
+def capture_of(record: Record, obeys_nofollow: bool = False) -> Capture | Damage | None:
     """None for a record that says nothing about what an http(s) URL holds."""
     fields = record.fields
     if not (kind := fields.get("warc-type", "").strip()):
@@ -77,7 +77,7 @@ def capture_of(record: Record) -> Capture | Damage | None:
             return Capture(url, Kind.REDIRECT, detail=url)  # the shortest endless chain
         return Capture(url, Kind.UNREACHED, detail=error[1].decode(errors="replace"))
     if kind == "response":
-        return reply_of(url, record)
+        return reply_of(url, record, obeys_nofollow)
     content_type = fields.get("content-type", "")
     if not crawler.HTML_TYPE.match(content_type):
         return None
@@ -93,7 +93,7 @@ def url_in(field: str, base: str = "") -> str | None:
     return crawler.resolve(crawler.from_header(field), base)
 
 
-def reply_of(url: str, record: Record) -> Capture | Damage | None:
+def reply_of(url: str, record: Record, obeys_nofollow: bool) -> Capture | Damage | None:
     line = STATUS.match(record.block)
     if not line:
         return Damage(url, "no HTTP status line") if record.block else None
@@ -108,7 +108,7 @@ def reply_of(url: str, record: Record) -> Capture | Damage | None:
         for name in LIST_HEADERS & headers.keys():
             lines = FIELD.findall(record.block[line.end() : split].decode("latin-1"))
             headers[name] = "\n".join(value for key, value in lines if key.lower() == name)
-        return page_of(url, headers, body)
+        return page_of(url, headers, body, obeys_nofollow)
     if status in REDIRECTS:
         target = target_of(headers["location"], url) if "location" in headers else None
         return Capture(url, Kind.REDIRECT if target else Kind.BROKEN, status, target or "")
@@ -126,7 +126,9 @@ def target_of(location: str, url: str) -> str | None:
     return url_in(location, url)
 
 
-def page_of(url: str, headers: dict[str, str], body: bytes) -> Capture | Damage:
+def page_of(
+    url: str, headers: dict[str, str], body: bytes, obeys_nofollow: bool = False
+) -> Capture | Damage:
     try:
         body = decoded_body(headers, body)
     except BadBody as why:
@@ -135,7 +137,7 @@ def page_of(url: str, headers: dict[str, str], body: bytes) -> Capture | Damage:
     if not content_type and not crawler.HTML_START.match(body):
         return Capture(url, Kind.OTHER, 200)
     html, charset = decode(body, content_type)
-    page = parse_page(html, url, charset, headers)
+    page = parse_page(html, url, charset, headers, obeys_nofollow)
     return Capture(url, Kind.PAGE, 200, page=page, cdn=is_from_cdn(headers))
 
 

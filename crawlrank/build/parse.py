@@ -173,7 +173,7 @@ def read_captures(piece: Piece, receipt: Receipt) -> Captures:
                 receipt.count(record)
                 if piece.date:
                     record.fields["warc-date"] = piece.date
-                yield record, capture_of(record)
+                yield record, capture_of(record, piece.obeys_nofollow)
         receipt.end = reader.offset or 0
 
 

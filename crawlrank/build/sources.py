@@ -15,6 +15,7 @@ from crawlrank.errors import Failure, Usage
 from crawlrank.files import storage
 from crawlrank.files.download import is_web
 from crawlrank.files.streams import open_stream
+from crawlrank.warc.crawl_folder import Manifest
 
 WARC_NAME = re.compile(r"\.(warc|wat|wet)(\.gz)?$", re.IGNORECASE)
 PATHS_NAME = re.compile(r"\.paths(\.gz)?$", re.IGNORECASE)
@@ -35,6 +36,7 @@ class Piece:
     exact: bool = True  # whether a record is known to begin at `start`
     # A crawl vouches for all its records as of one date, though an unchanged page's is older.
     date: str = ""
+    obeys_nofollow: bool = False  # as its crawl did
 
     @property
     def name(self) -> str:
@@ -128,8 +130,7 @@ def pieces_in(source: Source, size: int) -> Iterator[Piece | Folder]:
         yield from source.pieces(size)
         return
     file = storage.File(source.location, source.size, source.modified)  # without a whole manifest
-    date = source.crawl.manifest.date if isinstance(source, CrawlFile) else ""
+    crawl = source.crawl.manifest if isinstance(source, CrawlFile) else Manifest()
     for start in range(0, file.size or 1, size):
-        yield Piece(
-            file, start, start + size if start + size < file.size else END, start == 0, date
-        )
+        stop = start + size if start + size < file.size else END
+        yield Piece(file, start, stop, start == 0, crawl.date, crawl.nofollow)

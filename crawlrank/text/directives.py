@@ -1,6 +1,7 @@
 """What a page tells search engines about itself: noindex, nofollow, and its canonical URL."""
 
 import re
+from collections.abc import Mapping
 
 import crawler
 
@@ -26,6 +27,10 @@ def says(directive: str, tags: list[crawler.Tag], headers: dict[str, str]) -> bo
             if is_for_us and not {directive, "none"}.isdisjoint(rule.split()):
                 return True
     return False
+
+
+def has_nofollow(attributes: Mapping[str, str | None]) -> bool:
+    return "nofollow" in (attributes.get("rel") or "").lower()
 
 
 def canonical_of(

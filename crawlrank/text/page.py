@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 import crawler
-from crawlrank.text.directives import canonical_of, says
+from crawlrank.text.directives import canonical_of, has_nofollow, says
 from crawlrank.text.embeds import SOURCES, sources_of
 from crawlrank.text.fields import Field, closing, opening, unmarked, unwrapped
 from crawlrank.text.markup import BLOCKS, BREAKS, UNSEEN, tree_of
@@ -49,7 +49,6 @@ MENU_NAMES = frozenset(  # as an attribute's whole value, such as a role, an id 
     "banner breadcrumb breadcrumbs contentinfo footer menu nav navbar navigation sidebar".split()  # noqa: SIM905
 )
 STREAMED = re.compile(r"\w*[SP]:[0-9a-f]+")  # the id of content that waits for a script to place it
-HIDDEN_ATTRIBUTE = re.compile(rb"hidden[\s=/>]")  # a CSS query for it is much slower
 
 # With a host in plain ASCII, since browsers take some others that crawler.py does not.
 WEB_ADDRESS = re.compile(r"(?i)ht{1,3}ps?:/*(?!/)[ -$&-.0-~]{0,300}(/.{0,2000})?")
@@ -66,9 +65,7 @@ class Page:
     noindex: bool = False
     canonical: str | None = None
     embeds: list[tuple[str, str]] = field(default_factory=list)  # distinct: a URL, its alt text
-    malformed: list[tuple[str, str]] = field(
-        default_factory=list
-    )  # an href that is no URL, its text
+    malformed: list[tuple[str, str]] = field(default_factory=list)  # a bad href, its text
     simplified: str = ""  # how, if the page cost too much to read as it is
 
     @property
@@ -94,7 +91,11 @@ class Finds:
 
 
 def parse_page(
-    html: str, url: str, charset: str = "utf-8", headers: dict[str, str] | None = None
+    html: str,
+    url: str,
+    charset: str = "utf-8",
+    headers: dict[str, str] | None = None,
+    obeys_nofollow: bool = False,
 ) -> Page:
     """Read a page as a browser does. With no `url`, only its absolute links are found."""
     tree, simplified = tree_of(html.replace(SEAM, " "))
@@ -104,12 +105,17 @@ def parse_page(
     finds = walk(root)
     show_shadows(finds.shadows)
     title, language = title_of(finds.unseen), language_of(root, finds.directives)
-    remove_unseen(root, finds, may_hide=bool(HIDDEN_ATTRIBUTE.search(tree.raw_html.lower())))
+    remove_unseen(root, finds)
     marked = unwrapped(tree.body.text()) if tree.body else ""
     marked = marked.replace("".join(TOUCHING_LINKS), SEAM.join(TOUCHING_LINKS))
 
     base = crawler.base_of(finds.directives, url)
-    anchors, malformed = anchors_of(finds, headers.get("refresh", ""), base, charset)
+    links, refresh = finds.links, headers.get("refresh", "")
+    if obeys_nofollow:
+        links = [link for link in links if not has_nofollow(link[1].attributes)]
+        if says("nofollow", finds.directives, headers):
+            links, refresh = [], ""
+    anchors, malformed = anchors_of(links, refresh, base, charset)
     hosts = outside_hosts([link for link, _ in anchors], url)
     noindex = says("noindex", finds.directives, headers)
     canonical = canonical_of(finds.directives, headers, url, base)
@@ -185,8 +191,8 @@ def show_shadows(templates: list[LexborNode]) -> None:
         template.insert_before(content.text() + GAP)
 
 
-def remove_unseen(root: LexborNode, finds: Finds, may_hide: bool = True) -> None:
-    for node in root.css("[hidden]") if may_hide else ():
+def remove_unseen(root: LexborNode, finds: Finds) -> None:
+    for node in root.css("[hidden]"):
         is_shown = node.attrs["hidden"] == "until-found" or node.tag in ("html", "body")
         if not is_shown and not is_streamed(node):
             node.decompose(recursive=False)
@@ -201,7 +207,7 @@ def is_streamed(node: LexborNode) -> bool:
 
 
 def anchors_of(
-    finds: Finds, refresh: str, base: str, charset: str
+    links: list[tuple[str, LexborNode]], refresh: str, base: str, charset: str
 ) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
     """The distinct pairs of a URL and a text, for the links of a Refresh header and of the page.
 
@@ -209,7 +215,7 @@ def anchors_of(
     """
     target = crawler.refresh_target(crawler.from_header(refresh)) if refresh else None
     pairs = [] if target is None else [(target, "")]
-    pairs += [(href.partition("#")[0], text_of(node)) for href, node in finds.links]
+    pairs += [(href.partition("#")[0], text_of(node)) for href, node in links]
     urls = crawler.resolve_all(dict(pairs), base, charset)
     anchors = [(url, tidy(text)) for href, text in dict.fromkeys(pairs) if (url := urls[href])]
     bad = {href for href, url in urls.items() if not url and WEB_ADDRESS.fullmatch(href)}

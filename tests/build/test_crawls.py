@@ -10,6 +10,8 @@ from crawlrank.errors import Failure
 from crawlrank.warc.crawl_folder import Manifest
 from tests import web
 from tests.corpus.support import build_from, crawlrank, everything, pages, sheet, urls
+from tests.crawl.support import run
+from tests.scripts.crawling import HOST, lines
 from tests.warcs import page, redirect, response, write_warc
 
 H = "http://h.test/"
@@ -116,3 +118,21 @@ def test_a_refreshed_crawl_builds_the_corpus_of_a_fresh_one(tmp_path):
     }
     assert "was whole" in said and "Unchecked 1: off-site" in said
     assert "stopped at MAX" in said_of_cut and list(cut.dead_ends) == []
+
+
+@pytest.mark.parametrize(("options", "count"), [([], 9), (["--nofollow"], 5)])
+def test_a_build_has_the_links_of_its_crawl(tmp_path, options, count):
+    rels = "<a href=meta rel='ugc NOFOLLOW'></a><a href=header rel=nofollow></a><a href=header>"
+    site = {
+        "/": web.page("rel", "meta", "header", "end"),
+        "/rel": web.page(text=rels),
+        "/meta": web.page("end", text="<meta name=robots content=nofollow>"),
+        "/header": web.status(200, "<a href=end>", X_Robots_Tag="nofollow", Refresh="9; url=rel"),
+        "/end": web.page(),
+    }
+    run(tmp_path, site, *options)
+    corpus, _ = build_from([tmp_path / "dir"], tmp_path / "corpus")
+    built = [f"{p.url} {corpus.page(n).url}" for p in pages(corpus) for n in p.links_out]
+    crawled = lines(tmp_path / "dir/links.output")
+    assert sorted(link.replace(HOST, "") for link in built) == sorted(crawled)
+    assert len(built) == count
