@@ -161,24 +161,24 @@ class Graph:
         arrival = keys.index(keys[-1])  # in a -> /set-cookie -> a, only `a` names the page
         keys = keys[: arrival + 1]
         listed = [self.names[key] for key in keys if key in self.names]
-        if visit.skip and not listed:
+        if listed:  # it leads to a page that we have
+            self.names.update({key: listed[0] for key in keys if key not in self.names})
+        elif visit.skip:
             self.skipped[url] = visit.skip
-            return False
-        for key in keys:
-            self.names.setdefault(key, listed[0] if listed else url)
-        if not listed:
+        else:
+            self.names.update(dict.fromkeys(keys, url))
             self.pages[url] = visit.links
-        return not listed
+        return url in self.pages
 
     def links(self) -> dict[str, list[str]]:
         """Each page's distinct targets, but for itself and the URLs that were skipped."""
-        names = dict(self.names)  # a page still waiting in the queue gets its first spelling
-        name_of = {}
+        by_identity = dict(self.names)  # a page still in the queue will get its first spelling
+        by_url = {}
         for url in dict.fromkeys(chain(self.seeds, *self.pages.values())):  # in queue order
             if url not in self.skipped or identity(url) in self.names:
-                name_of[url] = names.setdefault(identity(url), url)
+                by_url[url] = by_identity.setdefault(identity(url), url)
         return {
-            page: [name for name in dict.fromkeys(map(name_of.get, links)) if name and name != page]
+            page: [name for name in dict.fromkeys(map(by_url.get, links)) if name and name != page]
             for page, links in self.pages.items()
         }
 
@@ -218,6 +218,7 @@ HOST_NAME = re.compile(r"([a-z0-9_~-]{1,63}(\.|\Z))+|\[[0-9a-f:.]+\]")
 PORT = re.compile(r":\d+$")
 LINE_BREAK = re.compile("[\t\n\r]")
 UNPRINTABLE = re.compile("[^!-~]+")
+# A percent-escape, or a character that needs one.
 ESCAPABLE = re.compile(r"%([0-9a-fA-F]{2})|[^\w.~!$&'()*+,;=:@/?-]", re.ASCII)
 
 
@@ -308,7 +309,8 @@ def is_under(url: str, domains: Iterable[str]) -> bool:
     parts = split(url)
     name = PORT.sub("", parts.host)
     with_port = f"{name}:{DEFAULT_PORTS[parts.scheme]}" if name == parts.host else parts.host
-    return any(f".{host}".endswith(f".{d}") for d in domains for host in (name, with_port))
+    endings = tuple(f".{domain}" for domain in domains)  # the dot keeps xa.test out of a.test
+    return f".{name}".endswith(endings) or f".{with_port}".endswith(endings)
 
 
 def domains_of(seeds: list[str]) -> list[str]:
@@ -338,8 +340,8 @@ def out_of_bounds(domains: list[str], excluded: list[re.Pattern[str]], url: str)
 
 # ---- Links ----
 
-# bs4 takes many times as long over a page as this pattern, which picks out the tags worth reading.
-# Every branch may stop at the end of the page, so none backtracks and time is linear.
+# bs4 is slow on a whole page, so this finds the link tags, and bs4 reads only their attributes.
+# A branch that has begun matches up to the page's end if need be, so it never has to backtrack.
 MARKUP = re.compile(
     r"""
       <!--(?:-?>|.*?(?:--!?>|\Z))                         # a comment
@@ -352,6 +354,7 @@ MARKUP = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.DOTALL | re.ASCII,
 )
+AMPERSAND = re.compile(r"&(#\w{1,8}\b|\w+;|)")  # with a number, with a name, or bare
 CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 REFRESH = re.compile(r"""\s*[\d.]+[\s;,]+(?:url\s*=\s*)?("[^"]*|'[^']*|.*)""", re.IGNORECASE)
 
@@ -377,7 +380,7 @@ def read_tags(page: Reply) -> tuple[list[Tag], str]:
 def parsed_tags(texts: list[str]) -> list[Tag]:
     """One tag for each text. bs4 reads them together, since starting it is slow."""
     markup = "</a>".join(texts)  # bs4 is slow on an <a> inside an <a> inside an <a>
-    markup = re.sub(r"&(#\w{1,8}\b|\w+;|)", entity_or_text, markup)
+    markup = AMPERSAND.sub(entity_or_text, markup)
     elements = BeautifulSoup(markup, "html.parser", on_duplicate_attribute="ignore").find_all()
     if len(texts) > 1 and len(elements) != len(texts):  # a garbled one upset its neighbours
         return [parsed_tags([text])[0] for text in texts]
@@ -421,12 +424,12 @@ def find_links(url: str, refresh: str, tags: list[Tag], charset: str) -> list[st
 
 
 def resolve_all(hrefs: Iterable[str], base: str, charset: str) -> dict[str, str | None]:
-    """Each href's URL. `b.html` is the same from all of a folder's pages, so the cache has it."""
+    """Each href's URL. `b.html` is one URL from any page of a folder, so `resolve` may have it."""
     folder = resolve(".", base) or ""
     urls = {}
     for href in dict.fromkeys(hrefs):
         address = href.partition("#")[0]
-        names_a_file = "." in address.partition("?")[0]
+        names_a_file = "." in address.partition("?")[0]  # then either base gives the same URL
         urls[href] = resolve(address, folder if names_a_file else base, charset)
     return urls
 
@@ -436,7 +439,7 @@ def resolve_all(hrefs: Iterable[str], base: str, charset: str) -> dict[str, str 
 
 class Robots(NamedTuple):
     rules: list[tuple[int, bool, re.Pattern[str]]]  # a rule's length, if it allows, and its paths
-    delays: list[float]  # the first is ours; a later one was meant for a robot named after us
+    delays: list[float]  # the first is ours; a later one was meant for a robot listed below us
 
     def allows(self, url: str) -> bool:
         """The longest rule that fits decides, and in a tie Allow does."""
@@ -467,14 +470,19 @@ def parse_robots(body: bytes, robot: str = ROBOT) -> Robots:
         elif key in ("allow", "disallow"):
             in_rules = True
             rule = re.sub(r"\$(?=.)", "%24", normal_escapes(value))  # only a last $ means "end"
-            glob = rule.removesuffix("$") if rule.endswith("$") else rule + "*"
-            for agent in agents if rule else []:
-                paths = re.compile(fnmatch.translate(glob.replace("?", "[?]")))
-                groups[agent].rules.append((len(rule), key == "allow", paths))
+            if rule:
+                for agent in agents:
+                    groups[agent].rules.append((len(rule), key == "allow", paths_of(rule)))
         elif key == "crawl-delay" and re.fullmatch(r"\d+(\.\d*)?|\.\d+", value):
             for agent in agents:
                 groups[agent].delays.append(float(value))
-    return groups.get(robot) or groups.get("*") or Robots([], [])
+    return groups.get(robot, groups.get("*", Robots([], [])))
+
+
+def paths_of(rule: str) -> re.Pattern[str]:
+    """As a shell pattern, `/a?b` is `/a[?]b*` and `/*.php$` is `/*.php`."""
+    glob = rule.removesuffix("$") if rule.endswith("$") else rule + "*"
+    return re.compile(fnmatch.translate(glob.replace("?", "[?]")))
 
 
 # ---- HTTP ----
@@ -554,7 +562,7 @@ class Web:
                 return Visit(hops, replies, [], reply)
             replies.append(reply)
             location = reply.headers.get("Location") if reply.status in REDIRECTS else None
-            target = location and resolve(from_header(location), url)
+            target = resolve(from_header(location), url) if location else None
             if not target:
                 return Visit(hops, replies, [], why_failed(reply.status))
             hops.append(target)
@@ -576,7 +584,8 @@ class Web:
                 elif reply.status in REFUSALS:
                     self.note_refusal(host)
                     host.rest(0 if host.given_up else retry_after(reply))
-                    until_return.enter_context(host.turn)  # lock out other threads: we go first
+                    # Keep the host's re-entrant lock until we return, so only this URL is retried.
+                    until_return.enter_context(host.turn)
                 elif reply.status not in TEMPORARY:
                     host.refusing_since = None
                     return unpacked(reply)
@@ -588,8 +597,9 @@ class Web:
         host.refusing_since = host.refusing_since or time.monotonic()
         if time.monotonic() - host.refusing_since >= MAX_WAIT:
             host.refusing_since = None
+            host.wait()
             headers = {"User-Agent": self.options.user_agent}
-            reply = host.last_page and self.request(host.last_page, headers, may_be_html)
+            reply = self.request(host.last_page, headers, may_be_html) if host.last_page else None
             if not isinstance(reply, Reply) or reply.status in TEMPORARY:
                 host.given_up = Skip("the host keeps refusing; try again later", temporary=True)
 
@@ -641,7 +651,7 @@ def unpacked(reply: Reply) -> Reply | Skip:
     body = reply.body
     coding = reply.headers.get("Content-Encoding", "").strip().lower()
     if body and coding in ("gzip", "x-gzip", "deflate", "br", "zstd"):
-        inflater = zlib.decompressobj(wbits=47)  # with gzip's header or zlib's
+        inflater = zlib.decompressobj(32 + zlib.MAX_WBITS)  # with gzip's header or zlib's
         with suppress(zlib.error):
             body = inflater.decompress(body, MAX_BODY + 1)
         if not inflater.eof and len(body) <= MAX_BODY:
@@ -682,8 +692,9 @@ def request(
             reply = Reply(url, response.status_code, response.raw.headers, None)
             if not wanted(reply.status, reply.headers.get("Content-Type", "")):
                 return reply
-            if "Content-Type" not in reply.headers and "Connection" not in headers:
-                # Python stops reading headers at a malformed one, so the length may be lost too.
+            has_length = response.raw.chunked or "Content-Length" in reply.headers
+            if not (has_length or "Content-Type" in reply.headers or "Connection" in headers):
+                # Python stops reading headers at a malformed one, which may have hidden these.
                 # Ask once more, for a body that ends when the server hangs up.
                 return request(adapter, timeout, url, headers | {"Connection": "close"}, wanted)
             return reply._replace(body=download(response.raw, time.monotonic() + timeout))
@@ -713,13 +724,17 @@ def why_no_reply(error: BaseException) -> Skip:
 
 # ---- The command ----
 
-# A seed without a scheme: `a.test`, `a:8000`, `10.0.0.1` or `localhost`, and then any path.
-BARE_URL = re.compile(r"([^/:]*\.[^\d/:.][^/:.]*\.?|[^/]*:\d+|\d+(\.\d+){3}|localhost)(/|$)", re.I)
-NO_TITLE = re.compile(
+BARE_URL = re.compile(
+    r"""( [^/:]* \. [^\d/:.][^/:.]* \.?  # a.test
+        | [^/]* : \d+                    # a:8000
+        | \d+ (\.\d+){3} | localhost     # 10.0.0.1
+        ) (/|$)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+BAD_SEED = re.compile(
     r"""  :/ | // | ^www\. | ^\S*\w\.[a-z]\S*$  # a mistyped URL
         | \0                                    # a line of UTF-16
-        | url[,;]\w | \w[,;]url                 # the header of a table with more columns
-    """,
+        | url[,;]\w | \w[,;]url                 # the header of a table with more columns""",
     re.VERBOSE | re.IGNORECASE,
 )
 # A tab, two spaces or a quoted cell's end. A comma or space may be a URL's, unless another follows.
@@ -797,7 +812,7 @@ def read_seeds(source: str) -> list[str]:
             url = resolve(f"http://{cell}" if BARE_URL.match(cell) else cell)
             if url and "\ufffd" not in cell:
                 seeds.append(url)
-            elif cell and (seeds or NO_TITLE.search(cell)):  # any other is a title
+            elif cell and (seeds or BAD_SEED.search(cell)):  # any other is a title
                 hint = "write just one http(s) URL a line, and save the file as UTF-8"
                 raise Failure(f"{source}, line {number}: {masked(cell)[:60]!r} is no URL; {hint}")
     if not seeds:
@@ -813,7 +828,7 @@ def masked(message: str) -> str:
 def typed_domain(text: str) -> str:
     """The host in `h.test`, `h.test:80` or `http://h.test/`; "" if a path follows it."""
     scheme = "https" if text.endswith(":80") else "http"  # so that :80 is no default, and stays
-    url = split(resolve(text) or resolve(f"{scheme}:{text}") or "")
+    url = split(resolve(text if "://" in text else f"{scheme}://{text}") or "")
     return "" if url.path.strip("/") or url.query else url.host
 
 

@@ -61,7 +61,7 @@ class Transition(NamedTuple):
 def transition(sources: Ints, targets: Ints, size: int) -> Transition:
     """The matrix of these links, each counted once. Targets are below `size`; sources any page."""
     # Each link becomes one number: the target in its upper 32 bits, the source in its lower.
-    links = targets.astype(np.int64) << 32 | sources.astype(np.int32)
+    links = (targets.astype(np.int64) << 32) | sources.astype(np.int32)
     links.sort()  # so by target, and then by source
     repeats = np.flatnonzero(links[1:] == links[:-1])
     links = np.delete(links, repeats)
@@ -123,7 +123,7 @@ COMMA = re.compile(r"[,;|]|->")
 BRACKETED = re.compile(r"[(\[](.*)[)\]],?")
 QUOTED = re.compile(r"u?(['\"])(.*)\1")
 COLUMN = re.compile(r"[^\s,;|]+")
-TITLE = re.compile(r"[^./]*|[^/]* [^/]*")  # above a list of URLs: no host's name, and no path
+TITLE = re.compile(r"[^./]*|[^/]* [^/]*")  # a word without a dot, or several words; no slash
 BACKWARDS = re.compile(r"(?i)\W*(target|to|dst|dest(ination)?)(.?url)?\W+(source|from|src)\S*")
 
 
@@ -140,9 +140,9 @@ def read_pages(path: str) -> Pages:
 
 def read_links(path: str, pages: Pages) -> tuple[Ints, Ints, int]:
     """The sources and targets of the links between listed pages, and how many were dropped."""
-    sources, targets = (np.fromiter(ends, np.int32) for ends in read_pairs(path, pages))
+    sources, targets = read_pairs(path, pages)
     kept = (sources != UNLISTED) & (targets != UNLISTED)
-    if len(sources) and sources.max() == UNLISTED:
+    if len(sources) and np.all(sources == UNLISTED):
         advice = "give URLS, then LINKS (are they swapped?), with each URL spelled alike in both"
         raise Failure(f"no link in {path} starts at a listed page; {advice}")
     if len(sources) and len(pages) > 1 and not kept.any():
@@ -150,9 +150,10 @@ def read_links(path: str, pages: Pages) -> tuple[Ints, Ints, int]:
     return sources[kept], targets[kept], int(np.sum(~kept))
 
 
-def read_pairs(path: str, pages: Pages) -> tuple[list[int], list[int]]:
+def read_pairs(path: str, pages: Pages) -> tuple[Ints, Ints]:
     """Each line's source and target. Only what isn't simply `a b` is left to parse_link."""
     words = [name for name in pages if name.split() == [name]]  # others may read two ways
+    # The keys are the two halves of such a line, so the line needn't be stripped.
     line_starts = {word + " ": pages[word] for word in words}
     line_ends = {word + "\n": pages[word] for word in words}
     start = ""
@@ -161,8 +162,8 @@ def read_pairs(path: str, pages: Pages) -> tuple[list[int], list[int]]:
     strays = []
     with reading(path) as file:
         for number, line in enumerate(file, 1):
-            rest = line.removeprefix(start)  # a page's links stand together, so most start alike
-            if rest == line:
+            rest = line.removeprefix(start)
+            if rest == line:  # or else it starts as the last line did, and has the same source
                 name, _, rest = line.partition(" ")
                 start = name + " "
                 source = line_starts.get(start)
@@ -179,11 +180,11 @@ def read_pairs(path: str, pages: Pages) -> tuple[list[int], list[int]]:
                 strays.append((number, len(COLUMN.findall(line))))
     if strays:
         report_strays(path, strays, len(sources))
-    return sources, targets
+    return np.fromiter(sources, np.int32), np.fromiter(targets, np.int32)
 
 
 def report_strays(path: str, strays: list[tuple[int, int]], pairs: int) -> None:
-    """Skip a few lines that aren't a pair, and refuse many. Each is (line number, columns)."""
+    """Skip the lines that aren't a pair, unless most aren't. Each is (line number, columns)."""
     numbers, columns = zip(*strays)
     fault = f"{path}: lines that aren't a pair: {len(strays)}, first at line {numbers[0]}"
     if pairs and len(strays) <= max(pairs, 10):
@@ -220,7 +221,7 @@ def parse_link(line: str, pages: Pages) -> Optional[tuple[int, int]]:
             unlisted += pairs
     if BACKWARDS.fullmatch(line):
         raise Failure(f"the header {line!r} puts targets first; swap the two columns")
-    return max(unlisted, default=None)  # one with a listed source, if there is any
+    return max(unlisted, default=None)  # UNLISTED is -1, so a listed source wins
 
 
 def readings(text: str, separator: re.Pattern[str], pages: Pages) -> list[tuple[int, int]]:
