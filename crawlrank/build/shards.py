@@ -82,7 +82,7 @@ def write_shard(
     tables.clear()
     pages = pages.sort_by("number")  # and now the text is held once
     path = layout.part(draft.corpus, "pages", shard)
-    write_table(path, pages.drop_columns(INDEX_COLUMNS), "snappy")
+    write_table(path, pages.drop_columns(INDEX_COLUMNS), "zstd")
     runs = pages["runs"].combine_chunks()
     link_offsets = links["row"].to_numpy().searchsorted(np.arange(len(pages) + 1))
     draft.write(
