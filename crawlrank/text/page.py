@@ -15,6 +15,10 @@ from crawlrank.text.words import SEAM
 GAP = "\n\n"  # not one line break, which may fall inside a Japanese word
 LONGEST_LINK_TEXT = 200  # characters
 
+# Cython's forms of two methods for bytes. Choosing the form is two thirds of an ordinary call.
+put_before = LexborNode.insert_before["bytes"]  # type: ignore[index]
+put_after = LexborNode.insert_after["bytes"]  # type: ignore[index]
+
 
 def around(part: Field, gap: str = GAP) -> tuple[bytes, bytes]:
     return (gap + opening(part)).encode(), (closing(part) + gap).encode()
@@ -133,26 +137,26 @@ def walk(root: LexborNode) -> Finds:
     finds, gap = Finds([], [], [], [], []), GAP.encode()
     link_start, link_end = around(Field.LINK, "")
     for node in root.traverse():
-        if node.tag_id not in ROLES:
+        role = ROLES.get(node.tag_id)
+        if role is None:
             continue
-        role = ROLES[node.tag_id]
         if role == BLOCK or (role == BOX and MENU_NAMES.isdisjoint(node.attributes.values())):
-            node.insert_before(gap)
-            node.insert_after(gap)
+            put_before(node, gap)
+            put_after(node, gap)
         elif role == ANCHOR:
-            if (href := node.attrs.get("href")) or "href" in node.attrs:
-                finds.links.append((href or "", node))
-                node.insert_before(link_start)
-                node.insert_after(link_end)
+            if (href := node.attrs.sget("href")) or "href" in node.attrs:
+                finds.links.append((href, node))
+                put_before(node, link_start)
+                put_after(node, link_end)
         elif role == BREAK:
-            node.insert_before(gap)
+            put_before(node, gap)
         elif role == IMAGE:
-            node.insert_before(gap)
+            put_before(node, gap)
             finds.embeds.append(node)
         elif role == BOX or role in MARKS:
             before, after = MARKS.get(role, MARKS[MENU])
-            node.insert_before(before)
-            node.insert_after(after)
+            put_before(node, before)
+            put_after(node, after)
         else:
             note(node, role, finds)
     return finds
@@ -240,7 +244,7 @@ def embeds_of(finds: Finds, base: str, charset: str) -> list[tuple[str, str]]:
 
 def text_of(link: LexborNode) -> str:
     """What a link says, or else what a screen reader would say for it."""
-    if (text := link.text()).strip():
+    if (text := link.text_lexbor()).strip():
         return text
     image = link.css_first("[alt]") if link.child or link.tag == "area" else None
     return link.attrs.get("aria-label") or (image and image.attrs["alt"]) or ""
