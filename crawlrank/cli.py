@@ -1,6 +1,7 @@
 """The `crawlrank` command: pick the verb, and turn every failure into one line."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import os
@@ -80,6 +81,7 @@ def main(argv: list[str] | None = None) -> int:
     # Start-up is most of a small job: idle BLAS threads spin, and imports leave no garbage to seek.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # nor is any worth seeking as the process ends
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
     args = argparse.Namespace(verb=None)  # importing the verb may already miss a library
     try:
