@@ -66,19 +66,29 @@ def keys_of(word: str, languages: Iterable[str]) -> list[str]:
 
 
 def stems_of(words: list[str], language: str) -> tuple[list[str], list[int]]:
-    """The stems that a page's words are found under, and the place of each stem's word."""
-    stems = [s if s.isascii() else bare(s) for s in stemmer_for(language).stemWords(words)]
-    places = list(range(len(words)))
-    for place, word in enumerate(words):
-        if word.isascii() or is_unspaced(word):
-            continue
-        others = both_stems(word, language)
-        for part in korean_parts(word):
+    """The stems that a page's words are found under, and the place of each stem's word.
+
+    They are those of `both_stems`, and for Korean those of its parts too.
+    """
+    stem_all = stemmer_for(language).stemWords
+    stems, places = all_bare(stem_all(words)), list(range(len(words)))
+    foreign = [n for n, word in enumerate(words) if not word.isascii() and not is_unspaced(word)]
+    seconds = all_bare(stem_all(all_bare([words[place] for place in foreign])))
+    for place, second in zip(foreign, seconds, strict=True):
+        others = [second]
+        for part in korean_parts(words[place]):
             others += [part[0], *pairs(part)] if is_korean(part) else both_stems(part, language)
-        others = list(dict.fromkeys(others))[1:]
-        stems += others
-        places += [place] * len(others)
+        for other in dict.fromkeys(others):
+            if other != stems[place]:
+                stems.append(other)
+                places.append(place)
     return stems, places
+
+
+def all_bare(words: list[str]) -> list[str]:
+    """As `bare` for each, in one call for all that need it."""
+    done = iter(bare("\n".join([word for word in words if not word.isascii()])).split("\n"))
+    return [word if word.isascii() else next(done) for word in words]
 
 
 def is_korean(word: str) -> bool:

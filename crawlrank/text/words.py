@@ -23,7 +23,8 @@ SUBSCRIPTS = range(0x2080, 0x208A)  # as in CO₂; a raised digit is more often 
 PLAIN_ASCII = bytes(c if c > 127 or chr(c).isalnum() else 32 for c in range(256)).lower()
 
 # Normalising takes quadratic time in a run of marks, and Unicode lets a reader stop at 30.
-PILED_MARKS = r"((?:[^\w ]|[\uff9e\uff9f]){30})(?:[^\w ]|[\uff9e\uff9f])+"
+MOST_MARKS = 30
+PILED_MARKS = rf"((?:[^\w ]|[\uff9e\uff9f]){{{MOST_MARKS}}})(?:[^\w ]|[\uff9e\uff9f])+"
 
 JOINERS = "_.-+#"  # the punctuation of an identifier
 COMPOUND = r"(?a)\w+(?:[.-]\w+)*(?:\+\+(?![a-z+])|#(?!\w))?"
@@ -63,9 +64,13 @@ def fold(text: str) -> str:
     if plain.isascii():
         return plain
     # Symbols go before normalising, which would turn "Java™" into "JavaTM".
-    kept = re.sub(r"[^\0-\x7f]+", lambda run: run[0].translate(WORD_CHARACTERS), plain)
-    kept = pattern(PILED_MARKS).sub(r"\1", kept)
+    kept = re.sub(r"[^\0-\x7f]+", word_characters, plain)
     return unicodedata.normalize("NFKC", kept).casefold().replace("i\u0307", "i")
+
+
+def word_characters(run: re.Match[str]) -> str:
+    kept = run[0].translate(WORD_CHARACTERS)
+    return pattern(PILED_MARKS).sub(r"\1", kept) if len(kept) > MOST_MARKS else kept
 
 
 def words(text: str) -> list[str]:
