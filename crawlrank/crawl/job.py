@@ -33,8 +33,8 @@ def crawl(options: argparse.Namespace) -> None:
     with shared_out(read_page) as read, locked(folder, "crawl"):
         store = Store(folder, options.max, options.nofollow)
         access = Access(graph.seeds, options)
-        pages = Pages(access, store, read)
-        run = Run(options, graph, pages, Lanes(access.web), Ledger(options.nofollow))
+        pages = Pages(access, store, Lanes(access.web), read)
+        run = Run(options, graph, pages, Ledger(options.nofollow))
         try:
             with closing(store):
                 crawler.crawl(graph, run.visits_and_checks(), options, count=False)
@@ -55,7 +55,6 @@ class Run:
     options: argparse.Namespace
     graph: crawler.Graph
     pages: Pages
-    lanes: Lanes
     ledger: Ledger
     in_sitemaps: list[str] | None = None
 
@@ -83,7 +82,9 @@ class Run:
 
     def visits_from(self, seeds: list[str]) -> Iterator[Visit]:
         """crawler.py's visits. Where an earlier copy stands in, the visit shows today's failure."""
-        ahead = crawler.Lookahead(partial(self.lanes.start, self.pages.visit), self.options.max)
+        ahead = crawler.Lookahead(
+            partial(self.pages.lanes.start, self.pages.visit), self.options.max
+        )
         graph = replace(self.graph, seeds=seeds)  # it shares the pages found so far
         for visit in crawler.breadth_first(graph, self.options.max, ahead):
             url = visit.hops[0]
@@ -116,7 +117,7 @@ class Run:
             if skip := checks.objection(url):
                 self.ledger.unchecked[url] = skip.reason
             else:
-                futures.append(self.lanes.start(checks.check, url))
+                futures.append(self.pages.lanes.start(checks.check, url))
         quiet = self.options.quiet
         waited = progress.counted(futures, "checking", "URLs", len(futures), quiet=quiet)
         visits = (future.result() for future in waited)

@@ -3,8 +3,9 @@
 import math
 import threading
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 
 import crawler
 from crawler import Visit
@@ -19,7 +20,7 @@ class Lanes:
 
     def __init__(self, web: crawler.Web) -> None:
         self.web = web
-        self.fast = ThreadPoolExecutor(2 * web.options.workers)
+        self.fast = ThreadPoolExecutor(4 * web.options.workers)
         self.slow = ThreadPoolExecutor(SLOW_THREADS)
         self.waiting: dict[str, deque[tuple[Task, str, Future[Visit]]]] = defaultdict(deque)
         self.running: Counter[str] = Counter()
@@ -32,6 +33,19 @@ class Lanes:
             self.waiting[crawler.split(url).host].append((task, url, future))
             self.advance(url)
         return future
+
+    @contextmanager
+    def aside(self, url: str) -> Iterator[None]:
+        """For a visit that is done with its host, so that the next one may start."""
+        name = crawler.split(url).host
+        with self.lock:
+            self.running[name] -= 1
+            self.advance(url)
+        try:
+            yield
+        finally:
+            with self.lock:
+                self.running[name] += 1
 
     def advance(self, url: str) -> None:
         """Start what the lane of this URL's host has room for."""

@@ -11,6 +11,7 @@ from urllib3 import HTTPHeaderDict
 import crawler
 from crawler import Reply, Skip, Visit, Wanted
 from crawlrank.crawl.access import Access
+from crawlrank.crawl.lanes import Lanes
 from crawlrank.crawl.notes import Facts, Kind, Packed, bodiless, facts_in, status_of
 from crawlrank.crawl.reading import facts_of, fingerprint_of, outcome_of_page
 from crawlrank.crawl.store import Entry, Place, Store
@@ -28,9 +29,10 @@ class Result(NamedTuple):
 
 
 class Pages:
-    def __init__(self, access: Access, store: Store, read: ReadPage) -> None:
+    def __init__(self, access: Access, store: Store, lanes: Lanes, read: ReadPage) -> None:
         self.access = access
         self.store = store
+        self.lanes = lanes
         self.read = read
         self.stored = store.repeatable
         self.web = access.web_with(self.request)
@@ -69,7 +71,8 @@ class Pages:
         visit = self.web_for(url).fetch_page(url)
         copy = self.store.earlier_pages.get(visit.hops[-1])
         if not visit.skip or (copy and status_of(visit) == NOT_MODIFIED):
-            facts, records = self.read((visit, self.facts(copy) if copy else None))
+            with self.lanes.aside(url):
+                facts, records = self.read((visit, self.facts(copy) if copy else None))
             return Result(self.store.keep(outcome_of_page(visit), records), facts)
         earlier = self.store.earlier.get((Kind.VISIT, url)) or copy
         if visit.skip.temporary and earlier and earlier.page and self.is_allowed(earlier):

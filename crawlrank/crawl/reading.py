@@ -3,7 +3,7 @@
 import crawler
 from crawler import Reply, Visit
 from crawlrank.crawl.notes import Facts, Kind, Outcome, Packed, note_record, other_record
-from crawlrank.text.directives import says
+from crawlrank.text.directives import has_nofollow, says
 from crawlrank.text.embeds import sources_of
 from crawlrank.text.markup import decode, link_tags, notice_of, tree_of
 from crawlrank.warc import writing
@@ -57,8 +57,8 @@ def facts_of(page: Reply, fingerprint: str) -> Facts:
     nofollow = []
     if says("nofollow", others, {"x-robots-tag": "\n".join(page.headers.getlist("X-Robots-Tag"))}):
         nofollow = links
-    elif any("nofollow" in tag[1]["rel"].lower() for tag in tags if "rel" in tag[1]):
-        plain = [tag for tag in tags if "nofollow" not in tag[1].get("rel", "").lower()]
+    elif any(has_nofollow(attributes) for _, attributes in tags if "rel" in attributes):
+        plain = [tag for tag in tags if "rel" not in tag[1] or not has_nofollow(tag[1])]
         followed = set(crawler.find_links(page.url, refresh, plain, charset))
         nofollow = [link for link in links if link not in followed]
     distinct_embeds = [url for url in dict.fromkeys(embeds) if url]

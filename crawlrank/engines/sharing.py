@@ -1,10 +1,13 @@
 """One job that many threads call, and that this machine's cores share out among them."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from functools import partial
 from multiprocessing.connection import Connection
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 from crawlrank.engines import workers
@@ -12,28 +15,47 @@ from crawlrank.engines import workers
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")
 
+LARGEST_BATCH = 8
 MOST_WORKERS = 4  # more would only wait for the threads, which take turns on one core
 
 
 @contextmanager
 def shared_out(job: Callable[[Question], Answer]) -> Iterator[Callable[[Question], Answer]]:
     """The job, done by whichever worker process is free. The caller then keeps to one core."""
-    idle: SimpleQueue[Connection] = SimpleQueue()
+    count = min(workers.core_count() + 1, MOST_WORKERS)
+    waiting: SimpleQueue[tuple[Question, Future[Answer]]] = SimpleQueue()
 
     def call(question: Question) -> Answer:
-        line = idle.get()
-        try:
-            workers.ask(line, question)
-            answer: Answer = workers.answer(line)
-            return answer
-        finally:
-            idle.put(line)
+        future: Future[Answer] = Future()
+        waiting.put((question, future))
+        return future.result()
 
-    with workers.started(job, min(workers.core_count() + 1, MOST_WORKERS)) as lines:
-        for line in lines:
-            idle.put(line)
+    def feed(line: Connection) -> None:
+        """A worker takes several waiting questions at once, since each exchange costs."""
+        while True:
+            batch = [waiting.get()]
+            with suppress(Empty):
+                while len(batch) < LARGEST_BATCH:
+                    batch.append(waiting.get_nowait())
+            try:
+                workers.ask(line, [question for question, _ in batch])
+                answers = workers.answer(line)
+            except Exception as error:
+                for _, future in batch:
+                    future.set_exception(error)
+            else:
+                for (_, future), answer in zip(batch, answers, strict=True):
+                    future.set_result(answer)
+
+    with workers.started(partial(answers_to, job), count) as lines:
         keep_to_one_core()
+        for line in lines:
+            threading.Thread(target=feed, args=[line], daemon=True).start()
         yield call
+
+
+def answers_to(job: Callable[[Question], Answer], questions: list[Question]) -> list[Answer]:
+    return [job(question) for question in questions]
 
 
 def keep_to_one_core() -> None:
