@@ -48,11 +48,13 @@ ROLES = {
 }
 EMBEDDING = {LexborHTMLParser("").create_node(tag).tag_id for tag in SOURCES}
 MARKS = {HEADING: around(Field.HEADING), TERM: around(Field.TERM), MENU: around(Field.MENU)}
+LINK_START, LINK_END = around(Field.LINK, "")
 TOUCHING_LINKS = closing(Field.LINK), opening(Field.LINK)
 MENU_NAMES = frozenset(  # as an attribute's whole value, such as a role, an id or a class
     "banner breadcrumb breadcrumbs contentinfo footer menu nav navbar navigation sidebar".split()  # noqa: SIM905
 )
 STREAMED = re.compile(r"\w*[SP]:[0-9a-f]+")  # the id of content that waits for a script to place it
+HIDDEN_ATTRIBUTE = re.compile(rb"hidden[\s=/>]")  # a CSS query for it is slower
 
 # With a host in plain ASCII, since browsers take some others that crawler.py does not.
 WEB_ADDRESS = re.compile(r"(?i)ht{1,3}ps?:/*(?!/)[ -$&-.0-~]{0,300}(/.{0,2000})?")
@@ -109,7 +111,7 @@ def parse_page(
     finds = walk(root)
     show_shadows(finds.shadows)
     title, language = title_of(finds.unseen), language_of(root, finds.directives)
-    remove_unseen(root, finds)
+    remove_unseen(root, finds, may_hide=bool(HIDDEN_ATTRIBUTE.search(tree.raw_html.lower())))
     marked = unwrapped(tree.body.text()) if tree.body else ""
     marked = marked.replace("".join(TOUCHING_LINKS), SEAM.join(TOUCHING_LINKS))
 
@@ -135,7 +137,6 @@ def walk(root: LexborNode) -> Finds:
     One walk does it all: a CSS query for the blocks alone takes as long as parsing.
     """
     finds, gap = Finds([], [], [], [], []), GAP.encode()
-    link_start, link_end = around(Field.LINK, "")
     for node in root.traverse():
         role = ROLES.get(node.tag_id)
         if role is None:
@@ -146,8 +147,8 @@ def walk(root: LexborNode) -> Finds:
         elif role == ANCHOR:
             if (href := node.attrs.sget("href")) or "href" in node.attrs:
                 finds.links.append((href, node))
-                put_before(node, link_start)
-                put_after(node, link_end)
+                put_before(node, LINK_START)
+                put_after(node, LINK_END)
         elif role == BREAK:
             put_before(node, gap)
         elif role == IMAGE:
@@ -195,8 +196,8 @@ def show_shadows(templates: list[LexborNode]) -> None:
         template.insert_before(content.text() + GAP)
 
 
-def remove_unseen(root: LexborNode, finds: Finds) -> None:
-    for node in root.css("[hidden]"):
+def remove_unseen(root: LexborNode, finds: Finds, may_hide: bool = True) -> None:
+    for node in root.css("[hidden]") if may_hide else ():
         is_shown = node.attrs["hidden"] == "until-found" or node.tag in ("html", "body")
         if not is_shown and not is_streamed(node):
             node.decompose(recursive=False)
