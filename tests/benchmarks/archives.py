@@ -2,7 +2,8 @@
 
 import os
 import string
-from functools import cache
+from functools import cache, partial
+from multiprocessing import Pool
 from pathlib import Path
 
 import numpy as np
@@ -66,12 +67,17 @@ def vocabulary():
 
 def small_pages(count, files=8):
     def fill(draft):
-        for number, pages in enumerate(np.array_split(np.arange(count), files)):
-            random = np.random.default_rng([count, number])
-            records = (small_page(page, count, random) for page in pages.tolist())
-            warcs.write_warc(draft / f"{number}.warc.gz", records)
+        with Pool() as pool:
+            pool.map(partial(write_small_pages, draft, count, files), range(files))
 
     return cached(f"small-{count}", fill)
+
+
+def write_small_pages(folder, count, files, number):
+    pages = np.array_split(np.arange(count), files)[number]
+    random = np.random.default_rng([count, number])
+    records = (small_page(page, count, random) for page in pages.tolist())
+    warcs.write_warc(folder / f"{number}.warc.gz", records)
 
 
 def small_page(number, count, random):

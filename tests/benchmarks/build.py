@@ -27,7 +27,7 @@ FOLDERS = {
     "Linux": "linux-doc-6.1/html",
     "Java": "openjdk-17-jre-headless/api",
 }
-ROUNDS = {"two-manuals": 5, "handbook": 3, "PostgreSQL": 3, "Python": 3}  # the rest run once
+ROUNDS = {"two-manuals": 3, "handbook": 3, "PostgreSQL": 3, "Python": 3}  # the rest run once
 WITHOUT_PEERS = {"million"}  # they hold all pages in one process
 
 

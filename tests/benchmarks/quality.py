@@ -12,6 +12,8 @@ import subprocess
 import sys
 from collections import Counter, defaultdict
 from functools import partial
+from itertools import chain
+from multiprocessing import Pool
 from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser
@@ -21,7 +23,7 @@ from tests.benchmarks.build import FOLDERS, build_command, pagefind_command
 from tests.benchmarks.harness import SCRATCH, outside_data, print_table
 from tests.benchmarks.peers import matchers
 
-MANUALS = ["PostgreSQL", "Python", "Linux"]
+MANUALS = ["Linux", "PostgreSQL", "Python"]  # the slowest first
 INDEX_PAGE = re.compile("bookindex|genindex|py-modindex")  # they hold the answers
 SAMPLE = 500
 
@@ -123,7 +125,12 @@ def rows_of(name):
     yield [name, "titles, found first", len(titles), *(f"{n / len(titles):.1%}" for n in firsts)]
 
 
+def listed_rows(name):
+    return list(rows_of(name))
+
+
 if __name__ == "__main__":
     outside_data()
     header = ["Manual", "Queries", "Count", "Best match", "By rank", "tantivy", "FTS5", "Pagefind"]
-    print_table(header, [row for name in sys.argv[1:] or MANUALS for row in rows_of(name)])
+    with Pool() as pool:  # nothing here is timed
+        print_table(header, chain.from_iterable(pool.map(listed_rows, sys.argv[1:] or MANUALS)))

@@ -8,6 +8,8 @@ import random
 import sys
 import time
 from collections import Counter
+from itertools import product
+from multiprocessing import Pool
 
 from crawlrank.text.words import words
 from tests.benchmarks.build import built
@@ -15,6 +17,7 @@ from tests.benchmarks.harness import SCRATCH, print_table, race
 from tests.benchmarks.peers.searchers import open_fts5, open_tantivy
 
 CORPORA = ["manuals", "100k", "million"]
+PEERS = [open_tantivy, open_fts5]
 QUERIES = 200
 ROUNDS = 3
 KINDS = {
@@ -27,15 +30,17 @@ KINDS = {
 }
 
 
-def opened(name):
-    """A corpus and the three searchers, all built on first use."""
-    corpus, folder = built(name), SCRATCH / f"{name}.peers"
+def make_index(name, open_peer):
+    folder = SCRATCH / f"{name}.peers"
     folder.mkdir(exist_ok=True)
+    open_peer(built(name), folder)
 
+
+def searchers_of(name, corpus):
     def search(text):
         return [hit.url for hit in corpus.search(text)]
 
-    return corpus, [search, open_tantivy(corpus, folder), open_fts5(corpus, folder)]
+    return [search, *(open_peer(corpus, SCRATCH / f"{name}.peers") for open_peer in PEERS)]
 
 
 def queries(corpus, kinds, chance):
@@ -65,7 +70,8 @@ def microseconds(searchers, texts):
     return list(map(min, zip(*(map(once, searchers) for _ in range(ROUNDS)), strict=True)))
 
 
-def query_rows(name, corpus, searchers):
+def query_rows(name, corpus):
+    searchers = searchers_of(name, corpus)
     for label, kinds in KINDS.items():
         texts = list(queries(corpus, kinds, random.Random(label)))
         same = sum(searchers[0](text) == searchers[2](text) for text in texts)
@@ -79,16 +85,18 @@ def process_row(name, corpus):
     search = [sys.executable, "-m", "crawlrank", "search", corpus.location, text]
     commands = {"bare": [sys.executable, "-c", "import numpy"], "piped": search}
     env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # as crawlrank sets it, for a quicker import
-    bare, *costs = race(commands | {"json": [*search, "--json"]}, rounds=15, env=env).values()
+    bare, *costs = race(commands | {"json": [*search, "--json"]}, rounds=9, env=env).values()
     times = (f"{c.seconds * 1000:.0f} ms ({c.seconds / bare.seconds:.2f})" for c in costs)
     return [name, f"{bare.seconds * 1000:.0f} ms", *times]
 
 
 def main(names):
-    corpora = {name: opened(name) for name in names}
-    rows = [row for name in names for row in query_rows(name, *corpora[name])]
+    corpora = {name: built(name) for name in names}
+    with Pool() as pool:
+        pool.starmap(make_index, product(reversed(names), PEERS), 1)
+    rows = [row for name in names for row in query_rows(name, corpora[name])]
     print_table(["Corpus", "Query", "crawlrank", "tantivy", "FTS5"], rows)
-    rows = [process_row(name, corpora[name][0]) for name in names]
+    rows = [process_row(name, corpora[name]) for name in names]
     print_table(["Corpus", "`import numpy`", "`crawlrank search`", "with `--json`"], rows)
 
 
