@@ -1,5 +1,6 @@
 """Fixtures that every test may use, how many run at once, and what becomes of a skipped one."""
 
+import gc
 import os
 from collections import Counter
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 import pytest
 
 pytest_plugins = ["tests.servers"]
+
+gc.set_threshold(50_000)  # with so many modules loaded, each search for garbage takes long
 
 # Whatever a test does, an S3 client stays on loopback, and never gets the user's own keys.
 os.environ.update(

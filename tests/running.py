@@ -12,6 +12,8 @@ from pathlib import Path
 
 import psutil
 
+from tests import warm
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -31,16 +33,22 @@ def finish(process):
     return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
 
 
+def run(*arguments, env=None, **options):
+    """A crawlrank command, to its end."""
+    env = os.environ | {"PYTHONPATH": str(ROOT)} | (env or {})
+    return warm.run([sys.executable, "-m", "crawlrank", *arguments], env=env, **options)
+
+
 def output_of(*arguments, **options):
     """What a crawlrank command prints. It must succeed."""
-    done = finish(start("-m", "crawlrank", *arguments, **options))
+    done = run(*arguments, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
 
 def complaint_of(*arguments, status=1, **options):
     """The one line that a crawlrank command fails with."""
-    done = finish(start("-m", "crawlrank", *arguments, **options))
+    done = run(*arguments, **options)
     assert (done.returncode, len(done.stderr.splitlines())) == (status, 1), done.stderr
     assert not done.stdout
     return done.stderr

@@ -13,6 +13,7 @@ import pytest
 import trustme
 
 from crawlrank import cli
+from tests import warm
 from tests.country.world import made_up_sites, records
 from tests.sample_site import sample_site
 from tests.serve import support
@@ -101,8 +102,9 @@ def test_the_commands_that_need_a_cluster_or_a_database_parse():
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_option_is_documented(command):
-    helped = [sys.executable, "-m", *command.split(), "--help"]
-    options = set(re.findall(r"--[a-z-]+", subprocess.check_output(helped, cwd=ROOT, text=True)))
+    helped = warm.run([sys.executable, "-m", *command.split(), "--help"], cwd=ROOT)
+    assert helped.returncode == 0
+    options = set(re.findall(r"--[a-z-]+", helped.stdout))
     manual = "".join(
         (ROOT / "docs" / name).read_text("utf-8") for name in COMMANDS[command].split()
     )

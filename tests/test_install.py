@@ -23,12 +23,17 @@ def run(*command, cwd=None, status=0):
     return done.stderr
 
 
+def pip_of(python):
+    """Our own pip, working for another environment, which saves installing one there."""
+    return [sys.executable, "-m", "pip", "--python", python]
+
+
 @pytest.fixture(scope="module")
 def python(tmp_path_factory):
     """A new environment's interpreter, with the three packages."""
     home = tmp_path_factory.mktemp("venv")
-    run(sys.executable, "-m", "venv", home)
-    run(home / "bin/pip", "install", "-r", ROOT / "requirements.txt")
+    run(sys.executable, "-m", "venv", "--without-pip", home)
+    run(*pip_of(home / "bin/python"), "install", "--no-compile", "-r", ROOT / "requirements.txt")
     return home / "bin/python"
 
 
@@ -62,7 +67,7 @@ def test_each_script_works_alone_in_an_empty_folder(python, tmp_path_factory):
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_installed(python, repository, tmp_path, source):
-    pip, package = [python, "-m", "pip"], f"git+{repository.as_uri()}"
+    pip, package = pip_of(python), f"git+{repository.as_uri()}"
     if source == "wheel":
         run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, repository)
         (package,) = tmp_path.glob("*.whl")

@@ -205,6 +205,7 @@ class Archive(BaseHTTPRequestHandler):
 def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Archive) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
+        server.handle_error = lambda *_: None  # builds are killed on purpose
         server.files = {f"/crawl/{n}.warc.gz": gzip.compress(one) for n, one in enumerate(SITE)}
         listing = "".join(f"crawl/{n}.warc.gz\n" for n in range(3))
         server.files["/warc.paths.gz"] = gzip.compress(listing.encode())

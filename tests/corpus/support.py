@@ -2,7 +2,6 @@
 
 import csv
 import io
-import subprocess
 import sys
 import unicodedata
 from itertools import groupby
@@ -15,6 +14,7 @@ from crawlrank.engines.interface import CAPACITY
 from crawlrank.engines.pool import Pool
 from crawlrank.export.sheets import SHEETS, csv_of
 from crawlrank.text.stopwords import ENGLISH
+from tests import warm
 from tests.warcs import write_warc
 
 ROOT = Path(__file__).parents[2]
@@ -23,8 +23,7 @@ TINY = 400  # a capacity at which a few dozen pages cross every border that a mi
 
 
 def crawlrank(*arguments, **options):
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": ROOT, **options}
-    return subprocess.run([*COMMAND, *map(str, arguments)], text=True, timeout=300, **options)
+    return warm.run([*COMMAND, *arguments], **{"cwd": ROOT, **options})
 
 
 def assert_refused(done, status, *phrases):

@@ -1,14 +1,11 @@
 """A small made-up web, and the real commands to run on it."""
 
 import random
-import subprocess
-import sys
-from pathlib import Path
 
 from tests import warcs
 from tests.country.hosting import ADDRESSES
+from tests.running import run
 
-ROOT = Path(__file__).parents[2]
 WORDS = {
     "US": "shipping zip dollars county sheriff freeway gallon senator",
     "DE": "impressum straße versand gmbh grüße öffnungszeiten datenschutz köln",
@@ -36,8 +33,7 @@ def records(sites):
 
 
 def crawlrank(*arguments, status=0, **options):
-    command = [sys.executable, "-m", "crawlrank", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, **options)
+    done = run(*arguments, **options)
     assert done.returncode == status, done.stderr
     return done
 

@@ -6,21 +6,30 @@ import sys
 
 from warcio.archiveiterator import ArchiveIterator
 
+from tests import warm
 from tests.scripts.crawling import CRAWLER, HOST, lines, on_host
 from tests.web import serving
 
 FILES = ["crawler.output", "links.output", "keyvalue", "transition", "pr0"]
 
 
+def command_for(limit, *options, seed=HOST + "/"):
+    return [sys.executable, "-m", "crawlrank", "crawl", seed, str(limit), "dir", *options]
+
+
 def start(folder, server, limit, *options, seed=HOST + "/", **env):
-    command = [sys.executable, "-m", "crawlrank", "crawl", seed, str(limit), "dir", *options]
+    command = command_for(limit, *options, seed=seed)
     env = server.as_proxy(PYTHONPATH=str(CRAWLER.parent), **env)
     return subprocess.Popen(command, cwd=folder, env=env, stderr=subprocess.PIPE, text=True)
 
 
 def finish(process, expected=0):
     stderr = process.communicate(timeout=300)[1]
-    assert process.returncode == expected, stderr
+    return checked(process.returncode, stderr, expected)
+
+
+def checked(status, stderr, expected):
+    assert status == expected, stderr
     assert "Traceback" not in stderr
     return stderr
 
@@ -28,7 +37,9 @@ def finish(process, expected=0):
 def run(folder, site, *options, limit=99, expected=0, **serve):
     """Crawl a site into folder/dir, and return the server with the crawl's `stderr`."""
     with serving(on_host(site), **serve) as server:
-        server.stderr = finish(start(folder, server, limit, *options), expected)
+        env = server.as_proxy(PYTHONPATH=str(CRAWLER.parent))
+        done = warm.run(command_for(limit, *options), cwd=folder, env=env)
+    server.stderr = checked(done.returncode, done.stderr, expected)
     server.paths = sorted(url.removeprefix(HOST) for url in server.requested)
     return server
 

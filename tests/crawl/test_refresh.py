@@ -3,12 +3,12 @@
 import hashlib
 import os
 import shutil
-import subprocess
 import sys
 import time
 
 import pytest
 
+from tests import warm
 from tests.crawl.support import (
     bodies,
     finish,
@@ -218,7 +218,7 @@ def test_a_kill_at_any_step_of_a_refresh_loses_nothing(crawled, fresh, tmp_path)
                 "dir",
             ]
             env = server.as_proxy(PYTHONPATH=str(CRAWLER.parent))
-            if subprocess.run([*command, "-q"], cwd=folder, env=env).returncode == 0:
+            if warm.run([*command, "-q"], cwd=folder, env=env).returncode == 0:
                 break
         whole = shutil.copytree(folder, tmp_path / f"{steps}.whole")
         for file in whole.glob("dir/*.gz"):

@@ -36,7 +36,7 @@ def test_the_files_to_the_byte(tmp_path):
         "links": f'Source,Target\n"{H}","{H}a"\n"{H}a","{H}"\n',
     }
     for what, content in expected.items():
-        assert crawlrank("export", corpus, what, "--csv", encoding="utf-8").stdout == content
+        assert crawlrank("export", corpus, what, "--csv").stdout == content
 
     failed = crawlrank("export", corpus, "broken", "--fail-if-any", "-o", tmp_path / "b.csv")
     assert (failed.returncode, (tmp_path / "b.csv").read_text("utf-8")) == (1, expected["broken"])

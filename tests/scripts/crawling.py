@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from selectolax.lexbor import LexborHTMLParser
 from urllib3 import HTTPHeaderDict
 
 import crawler
+from tests import warm
 from tests.web import Server, serving
 
 CRAWLER = Path(__file__).parents[2] / "crawler.py"
@@ -55,13 +55,8 @@ def on_host(site):
 def crawl(folder, site, *options, seeds=HOST + "/", limit=100, env=None, **serve):
     """Crawl a site that a loopback proxy plays, so that no name is ever looked up."""
     with serving(on_host(site), **serve) as server:
-        done = subprocess.run(
-            command(folder, seeds, limit, *options),
-            cwd=folder,
-            env=server.as_proxy(**env or {}),
-            capture_output=True,
-            text=True,
-        )
+        arguments = command(folder, seeds, limit, *options)
+        done = warm.run(arguments, cwd=folder, env=server.as_proxy(**env or {}))
     assert "Traceback" not in done.stderr
     assert done.stdout == ""
     pages, links = lines(folder / "crawler.output"), lines(folder / "links.output")

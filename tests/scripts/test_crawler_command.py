@@ -9,6 +9,7 @@ import pytest
 from requests.adapters import HTTPAdapter
 
 import crawler
+from tests import warm
 from tests.scripts.crawling import CRAWLER, HOST, PYTHON, command, crawl, lines, on_host
 from tests.web import after, page, redirect, reset, robots, serving, status, wait_until
 
@@ -89,9 +90,7 @@ def test_bad_seed_files(tmp_path, content, message):
 )
 def test_bad_arguments(earlier, arguments, exit_status, word):
     (earlier / "seeds.txt").write_text("http://127.0.0.1:1")
-    done = subprocess.run(
-        [PYTHON, CRAWLER, *arguments.split()], cwd=earlier, capture_output=True, text=True
-    )
+    done = warm.run([PYTHON, CRAWLER, *arguments.split()], cwd=earlier)
     (line,) = done.stderr.splitlines()
     assert done.returncode == exit_status
     assert word in line

@@ -1,12 +1,12 @@
 """Charsets and link finding, against an HTML5 parser."""
 
 import random
-import subprocess
 import tarfile
 
 import pytest
 
 from crawler import resolve
+from tests import warm
 from tests.scripts.crawling import CRAWLER, PYTHON, browser_hrefs, script_links
 
 URL = "http://h.test/d/e?q=1"
@@ -130,5 +130,5 @@ def test_ten_megabytes_of_unclosed_tags_finish(start, unit):
         body = {start!r} + {unit!r} * (10**7 // {len(unit)})
         tags = crawler.read_tags(crawler.Reply("", 200, {{}}, body.encode()))
         print(crawler.find_links("http://h/", "", *tags))"""
-    run = [PYTHON, "-c", program]
-    assert subprocess.check_output(run, cwd=CRAWLER.parent, timeout=300) == b"[]\n"
+    done = warm.run([PYTHON, "-c", program], cwd=CRAWLER.parent, timeout=300)
+    assert (done.returncode, done.stdout) == (0, "[]\n")
