@@ -34,12 +34,17 @@ def checked(status, stderr, expected):
     return stderr
 
 
+def complete(folder, server, limit, *options, expected=0):
+    """Crawl into folder/dir through a server that is running, and return the crawl's stderr."""
+    env = server.as_proxy(PYTHONPATH=str(CRAWLER.parent))
+    done = warm.run(command_for(limit, *options), cwd=folder, env=env)
+    return checked(done.returncode, done.stderr, expected)
+
+
 def run(folder, site, *options, limit=99, expected=0, **serve):
     """Crawl a site into folder/dir, and return the server with the crawl's `stderr`."""
     with serving(on_host(site), **serve) as server:
-        env = server.as_proxy(PYTHONPATH=str(CRAWLER.parent))
-        done = warm.run(command_for(limit, *options), cwd=folder, env=env)
-    server.stderr = checked(done.returncode, done.stderr, expected)
+        server.stderr = complete(folder, server, limit, *options, expected=expected)
     server.paths = sorted(url.removeprefix(HOST) for url in server.requested)
     return server
 
