@@ -114,8 +114,8 @@ def looked_up(wanted: Array, rows: Array, impacts: Array) -> Array:
         by_row = np.zeros(max(wanted[-1], rows[-1]) + 1, np.uint8)
         by_row[rows] = impacts
         return by_row.take(wanted)
-    places = rows.searchsorted(wanted)
-    found: Array = impacts.take(places, mode="clip") * (rows.take(places, mode="clip") == wanted)
+    places = rows[:-1].searchsorted(wanted)  # so that no place is past the end
+    found: Array = impacts[places] * (rows[places] == wanted)
     return found
 
 
