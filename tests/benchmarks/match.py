@@ -15,7 +15,7 @@ from tests.benchmarks.peers.matchers import open_fts5, open_tantivy
 from tests.benchmarks.search import CORPORA, KINDS, queries
 
 QUERIES, ROUNDS = 50, 5
-MOST_FOR_FTS5 = 100_000  # pages; it scores every match, which on a million takes seconds a query
+MOST_FOR_FTS5 = 20_000  # pages; it scores every match, which on 100,000 takes up to 0.1 s a query
 
 
 def searchers_of(name, corpus):
