@@ -5,12 +5,18 @@ crawlrank build warc.paths.gz --limit 10 -o sample.corpus
 crawlrank build public --base-url https://example.org/ -o public.corpus
 """
 
+from __future__ import annotations
+
 import argparse
 import sys
 import time
+from typing import TYPE_CHECKING
 
 from crawlrank.engines.interface import add_spark_option, open_engine
 from crawlrank.errors import Usage
+
+if TYPE_CHECKING:
+    from crawlrank.build.sources import Source
 
 COMMON_CRAWL = "https://data.commoncrawl.org/"
 MAX_NOTICES = 20
@@ -47,20 +53,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.iterations < 1:
         raise Usage("--iterations must be 1 or more")
-    if args.limit is not None and args.limit < 1:
-        raise Usage("--limit must be 1 or more")
     if not args.output or not all(args.sources):
         raise Usage("a SOURCE or CORPUS is empty; give a path or URI")
     began = time.monotonic()
 
     from crawlrank.build.draft import check_replaceable
     from crawlrank.build.job import build
-    from crawlrank.build.sources import has_listing, sources_of
     from crawlrank.corpus.coverage import coverage_lines, unchecked_total
 
     stopwords = chosen_stopwords(args.stopwords)
-    base_url = args.base_url or (COMMON_CRAWL if has_listing(args.sources) else None)
-    files = sources_of(args.sources, base_url, args.limit)
+    files = chosen_sources(args)
     check_replaceable(args.output)  # before Spark takes its time to start
     with open_engine(args.spark) as engine:
         made, notices = build(
@@ -84,6 +86,15 @@ def run(args: argparse.Namespace) -> None:
         f"redirects: {made.redirects[-1]:,}; unchecked links: {unchecked_total(made):,}",
         file=sys.stderr,
     )
+
+
+def chosen_sources(args: argparse.Namespace) -> list[Source]:
+    from crawlrank.build.sources import has_listing, sources_of
+
+    if args.limit is not None and args.limit < 1:
+        raise Usage("--limit must be 1 or more")
+    base_url = args.base_url or (COMMON_CRAWL if has_listing(args.sources) else None)
+    return sources_of(args.sources, base_url, args.limit)
 
 
 def chosen_stopwords(location: str | None) -> list[str]:

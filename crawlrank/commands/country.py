@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from crawlrank.cli import complain
-from crawlrank.commands.build import COMMON_CRAWL
+from crawlrank.commands.build import chosen_sources
 from crawlrank.engines.interface import add_spark_option, open_engine
 from crawlrank.errors import Failure, Usage
 
@@ -106,17 +106,14 @@ def train(args: argparse.Namespace) -> None:
 
 def predict(args: argparse.Namespace) -> None:
     """Print a line for each page."""
-    from crawlrank.build.sources import has_listing, sources_of
+    from crawlrank.build.sources import has_listing
     from crawlrank.country.model import read_model
     from crawlrank.country.prediction import of_sources, predictions
 
-    if args.limit is not None and args.limit < 1:
-        raise Usage("--limit must be 1 or more")
     model, failures = read_model(args.model), []
-    base_url = args.base_url or (COMMON_CRAWL if has_listing(args.sources) else None)
     with open_engine(None) as engine:
-        if base_url or args.limit:
-            results = of_sources(engine, model, sources_of(args.sources, base_url, args.limit))
+        if args.base_url or args.limit is not None or has_listing(args.sources):
+            results = of_sources(engine, model, chosen_sources(args))
         else:
             results = predictions(engine, model, args.sources)
         for found in results:

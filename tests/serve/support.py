@@ -1,4 +1,4 @@
-"""A running `crawlrank serve`, a browser to look at it with, and corpora to serve."""
+"""A running `crawlrank serve`, and a browser to look at it with."""
 
 import os
 import re
@@ -13,10 +13,8 @@ import requests
 from bs4 import BeautifulSoup
 from selenium import webdriver
 
-from tests import sample_site, warcs
 from tests.corpus.support import COMMAND, ROOT
 
-SITE = "https://www.sample.test"
 CHROMIUM_FLAGS = [
     "--headless",
     "--disable-gpu",
@@ -87,17 +85,6 @@ def emulate(browser, width, scheme="light", height=800, scale=1):
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
     features = [{"name": "prefers-color-scheme", "value": scheme}]
     browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
-
-
-def sample_records(size):
-    """A crawl of the sample site, with its broken links and its redirect."""
-    paths = [*sample_site.MENU, *(f"/research/{area}/" for area in sample_site.AREAS)]
-    paths += [sample_site.item(number)[0] for number in range(size)]
-    return [
-        *(warcs.response(SITE + path, sample_site.html_of(path, size)) for path in paths),
-        *(warcs.response(f"{SITE}/archive/{year}", status=404) for year in range(2000, 2007)),
-        warcs.redirect(f"{SITE}/apply", "/admissions"),
-    ]
 
 
 def texts(element, selector):
