@@ -75,7 +75,8 @@ def captures_in(folder: Folder) -> Iterator[Capture | Damage]:
     links: set[str] = set()
     for path, _ in folder.pages:
         with Path(folder.location, path).open("rb") as file:
-            content = file.read(MAX_BLOCK)
+            size = os.fstat(file.fileno()).st_size  # `read` sets aside all that it is asked for
+            content = file.read(min(size, MAX_BLOCK))
         capture = page_of(folder.url_of(path), {"content-type": "text/html"}, content)
         if isinstance(capture, Capture) and capture.page:
             links.update(url for url, _ in capture.page.anchors + capture.page.embeds)
