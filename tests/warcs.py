@@ -5,6 +5,10 @@ import uuid
 from html import escape
 
 DATE = "2024-01-01T00:00:00Z"
+ARC_HEAD = (
+    b"filedesc://a.arc 0.0.0.0 20040101000000 text/plain 65\n"
+    b"1 0 Test\nURL IP-address Archive-date Content-type Archive-length\n\n"
+)
 
 
 def record(kind, url, block, content_type, date=DATE, ip=None, fields=()):
@@ -25,6 +29,8 @@ def record(kind, url, block, content_type, date=DATE, ip=None, fields=()):
 def response(url, body=b"", status=200, headers=(), **options):
     """A response record. `options` are `date`, `ip` and further WARC `fields`."""
     headers = {"Content-Type": "text/html; charset=utf-8", **dict(headers)}
+    if not body:
+        headers.setdefault("Content-Length", 0)
     lines = [f"HTTP/1.1 {status} Reply", *(f"{name}: {value}" for name, value in headers.items())]
     body = body.encode() if isinstance(body, str) else body
     block = "\r\n".join(lines).encode() + b"\r\n\r\n" + body
@@ -38,6 +44,16 @@ def page(url, text="", links=(), title="", **options):
 
 def redirect(url, target, status=301, **options):
     return response(url, status=status, headers={"Location": target}, **options)
+
+
+def revisit(url, status=200, head="Content-Type: text/html", **options):
+    block = f"HTTP/1.1 {status} Reply\r\n{head}\r\n\r\n".encode()
+    return record("revisit", url, block, "application/http; msgtype=response", **options)
+
+
+def arc_record(url, text):
+    block = f"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n<p>{escape(text)}".encode()
+    return f"{url} 192.0.2.1 20040101000000 text/html {len(block)}\n".encode() + block + b"\n"
 
 
 def no_reply(url, reason, **options):

@@ -15,7 +15,7 @@ from crawlrank.warc.records import FIELD, HEAD_END, Damage, Record, fields_of
 STATUS = re.compile(rb"\s*(?:HTTP/\S+ +1\d\d.*\n(?:[^\r\n].*\n)*\r?\n)*HTTP/\S+ +(\d{3})")
 FETCH_ERROR = re.compile(rb"^fetch-error:[ \t]*([^\r\n]*)", re.MULTILINE)
 OTHER_SCHEME = re.compile(r"\s*(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
-PARTIAL_CONTENT, TOO_MANY_REQUESTS = 206, 429
+PARTIAL_CONTENT, NOT_MODIFIED, TOO_MANY_REQUESTS = 206, 304, 429
 
 LIST_HEADERS = {"link", "x-robots-tag"}  # of which every line counts
 CDN_HEADERS = frozenset(
@@ -63,7 +63,7 @@ def capture_of(record: Record, obeys_nofollow: bool = False) -> Capture | Damage
     fields = record.fields
     if not (kind := fields.get("warc-type", "").strip()):
         return Damage(place_of(record), "no record type")
-    if kind not in ("response", "resource", "metadata"):
+    if kind not in ("response", "revisit", "resource", "metadata"):
         return None
     error = FETCH_ERROR.search(record.block) if kind == "metadata" else None
     if kind == "metadata" and not error:
@@ -78,6 +78,8 @@ def capture_of(record: Record, obeys_nofollow: bool = False) -> Capture | Damage
         return Capture(url, Kind.UNREACHED, detail=error[1].decode(errors="replace"))
     if kind == "response":
         return reply_of(url, record, obeys_nofollow)
+    if kind == "revisit":
+        return revisited(url, record)
     content_type = fields.get("content-type", "")
     if not crawler.HTML_TYPE.match(content_type):
         return None
@@ -103,7 +105,8 @@ def reply_of(url: str, record: Record, obeys_nofollow: bool) -> Capture | Damage
     headers = fields_of(record.block[line.end() : split])
     is_html = crawler.may_be_html(200, headers.get("content-type", ""))
     if status == 200 and is_html:
-        if not body and "warc-truncated" in record.fields:
+        is_empty = headers.get("content-length") == "0" and "warc-truncated" not in record.fields
+        if not body and not is_empty:  # as in a reply to HEAD
             return Capture(url, Kind.UNREAD, status)
         for name in LIST_HEADERS & headers.keys():
             lines = FIELD.findall(record.block[line.end() : split].decode("latin-1"))
@@ -117,6 +120,14 @@ def reply_of(url: str, record: Record, obeys_nofollow: bool) -> Capture | Damage
     if status < 400 or status == TOO_MANY_REQUESTS:
         return None
     return Capture(url, Kind.UNREACHED if status in TEMPORARY else Kind.BROKEN, status)
+
+
+def revisited(url: str, record: Record) -> Capture | Damage | None:
+    """What a revisit's own HTTP head says. A page is UNREAD, since its body is elsewhere."""
+    line = STATUS.match(record.block)
+    if not line or int(line[1]) == NOT_MODIFIED:
+        return Capture(url, Kind.UNREAD, 200)
+    return reply_of(url, Record({"warc-truncated": "length"}, record.block), False)
 
 
 def target_of(location: str, url: str) -> str | None:

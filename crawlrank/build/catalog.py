@@ -78,7 +78,7 @@ def read_catalog(engine: Engine, parts: list[str], capacity: int) -> Catalog:
     captures = pa.concat_tables(tables)
     (own, _), (targets, _) = unpacked(captures["own"]), unpacked(captures["target"])
     dates, kinds, checksums = (captures[name].to_numpy() for name in ("date", "kind", "checksum"))
-    rows = last_of_each(spellings_of(own), kinds != Kind.UNREACHED, dates, kinds, checksums)
+    rows = rows_that_count(spellings_of(own), dates, kinds, checksums)
     rows = rows[np.argsort(own["key"][rows], kind="stable")]
     keys, spellings = own["key"][rows], spellings_of(own)[rows]
     kinds, targets = kinds[rows], targets[rows]
@@ -109,6 +109,16 @@ def read_catalog(engine: Engine, parts: list[str], capacity: int) -> Catalog:
 def read_numbers(sample_every: int, part: str) -> tuple[pa.Table, list[str]]:
     table = read_table(part, [*NUMBERS, "url"])
     return table.select(NUMBERS), table["url"][::sample_every].to_pylist()
+
+
+def rows_that_count(spellings: Array, dates: Array, kinds: Array, checksums: Array) -> Array:
+    """Each URL's latest capture that was answered. One without a body doesn't undo a page."""
+    is_answered, is_read = kinds != Kind.UNREACHED, kinds != Kind.UNREAD
+    rows = last_of_each(spellings, is_answered, dates, kinds, checksums)
+    if is_read.all():
+        return rows
+    read = last_of_each(spellings, is_answered, is_read, dates, kinds, checksums)
+    return np.where(kinds[read] == Kind.PAGE, read, rows)
 
 
 def last_of_each(groups: Array, *merits: Array) -> Array:

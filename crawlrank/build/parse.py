@@ -1,9 +1,7 @@
 """Stage 1: each piece of a source becomes Parquet files of captures, and a receipt."""
 
-import json
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache, partial
 from hashlib import sha256
@@ -15,21 +13,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from isal.isal_zlib import crc32
 
-from crawlrank.build.captures import Capture, Kind, capture_of
+from crawlrank.build.archives import Captures, add_revisited, read_captures
+from crawlrank.build.captures import Capture, Kind
 from crawlrank.build.folders import Folder, captures_in
 from crawlrank.build.link_keys import NO_KEYS, joined_keys, link_keys
+from crawlrank.build.receipts import Receipt, decode_receipt
 from crawlrank.build.runs import split_marks
 from crawlrank.build.sources import Piece
 from crawlrank.engines.interface import CAPACITY, Engine
 from crawlrank.errors import Failure
 from crawlrank.files import progress, storage
 from crawlrank.files.download import is_web
-from crawlrank.files.streams import open_stream
 from crawlrank.files.tables import string_arrays, write_table
 from crawlrank.graph.ranking import MAX_PAGES
 from crawlrank.graph.urlkey import url_key
 from crawlrank.text.page import Page
-from crawlrank.warc.records import Damage, Record, open_records
+from crawlrank.warc.records import Damage, Record
 
 ROW_SIZE = 400  # the bytes that a capture takes besides its text and links
 MALFORMED = "the address is malformed"
@@ -59,35 +58,6 @@ CAPTURES = pa.schema(
     }
 )
 
-Captures = Iterator[tuple[Record, Capture | Damage | None]]
-
-
-@dataclass
-class Receipt:
-    """What came of a piece. Once it is stored, the piece is never read again."""
-
-    source: str
-    first: int  # the offset at which reading began
-    end: int = 0  # and that of the next piece's first record
-    parts: list[str] = field(default_factory=list)
-    pages: int = 0
-    links: int = 0
-    records: dict[str, int] = field(default_factory=Counter)  # by WARC-Type
-    is_wat: bool = False
-    losses: dict[str, int] = field(default_factory=Counter)  # records lost, by reason
-    first_loss: str = ""
-    simplified: dict[str, str] = field(default_factory=dict)  # how, by each costly page's URL
-
-    def count(self, record: Record) -> None:
-        kind = record.fields.get("warc-type", "")
-        self.records[kind] += 1
-        if kind == "metadata" and record.block.startswith(b'{"') and b'"Envelope"' in record.block:
-            self.is_wat = True
-
-    def lose(self, damage: Damage) -> None:
-        self.losses[damage.reason] += 1
-        self.first_loss = self.first_loss or damage.where
-
 
 def parse_all(
     engine: Engine,
@@ -105,7 +75,9 @@ def parse_all(
             pages += receipt.pages
             refuse_too_many(pages)
             advance(receipt.pages, total=pages * len(pieces) // len(receipts))  # an estimate
-    return list(end_to_end(engine, task, pieces, receipts))
+    read = list(end_to_end(engine, task, pieces, receipts))
+    add_revisited(engine, task, folder, [(p, done) for p, done in read if isinstance(p, Piece)])
+    return [receipt for _, receipt in read]
 
 
 def refuse_too_many(pages: int) -> None:
@@ -121,8 +93,8 @@ def end_to_end(
     task: Callable[[Piece], Receipt],
     pieces: Sequence[Piece | Folder],
     receipts: list[Receipt],
-) -> Iterator[Receipt]:
-    """Receipts that each begin where the last one ended.
+) -> Iterator[tuple[Piece | Folder, Receipt]]:
+    """The pieces, with receipts that each begin where the last one ended.
 
     A piece has to guess where its first record begins. Damage, or a WARC file stored inside a
     record, can mislead it; then it is read again from the right place.
@@ -135,46 +107,27 @@ def end_to_end(
             if receipt.first != end:
                 [receipt] = engine.map(task, [replace(piece, start=end, exact=True)])
         end = receipt.end
-        yield receipt
+        yield piece, receipt
 
 
 def parse_piece(folder: str, capacity: int, piece: Piece | Folder) -> Receipt:
     name = piece.name
     stored = storage.join(folder, f"{name}.json")
     if storage.exists(stored):
-        return Receipt(**json.loads(storage.read(stored)))
+        return decode_receipt(storage.read(stored))
     if isinstance(piece, Folder):
         receipt = Receipt(piece.location, 0, records={"resource": len(piece.pages)})
         captures: Captures = ((NO_RECORD, capture) for capture in captures_in(piece))
     else:
-        receipt = Receipt(piece.file.location, 0)
+        receipt = Receipt(piece.source, 0)
         captures = read_captures(piece, receipt)
     for rows in batches(captures, receipt, capacity):
         receipt.parts.append(f"{name}-{len(receipt.parts)}.parquet")
         write_table(storage.join(folder, receipt.parts[-1]), table_of(rows))
     is_download = isinstance(piece, Piece) and not piece.file.size
     if not is_download or (receipt.records and not receipt.losses):  # a bad download may get well
-        storage.write(stored, json.dumps(vars(receipt)).encode())
+        storage.write(stored, receipt.encode())
     return receipt
-
-
-def read_captures(piece: Piece, receipt: Receipt) -> Captures:
-    with open_stream(piece.file.location, piece.start, piece.stop) as file:
-        reader = open_records(file)
-        if piece.exact:
-            reader.go_to(piece.start)
-        else:
-            reader.find_record(piece.start, piece.stop)
-        receipt.first = reader.offset or 0
-        for record in reader.records(piece.stop):
-            if isinstance(record, Damage):
-                receipt.lose(record)
-            else:
-                receipt.count(record)
-                if piece.date:
-                    record.fields["warc-date"] = piece.date
-                yield record, capture_of(record, piece.obeys_nofollow)
-        receipt.end = reader.offset or 0
 
 
 def batches(captures: Captures, receipt: Receipt, capacity: int) -> Iterator[list[Any]]:

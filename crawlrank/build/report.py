@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
-from crawlrank.build.parse import Receipt
+from crawlrank.build.receipts import Receipt
 from crawlrank.text.markup import notice_of
 
 
@@ -30,16 +30,24 @@ def trouble_with(receipts: list[Receipt]) -> str | None:
     if not records and not losses:
         return "is empty"
     if not records and set(losses) == {"no WARC header"}:
-        return "is no WARC file; give a .warc or .warc.gz, or a folder of them"
+        return "is no WARC file; give a WARC, ARC or WACZ file, or a folder of them"
     if records["conversion"] and not records["response"]:
         return f"is a WET file, with text but no HTML or links; {instead}"
     if any(receipt.is_wat for receipt in receipts) and not records["response"]:
         return f"is a WAT file, with metadata but no page text; {instead}"
+    troubles = []
     if losses:
         first = next(receipt.first_loss for receipt in receipts if receipt.first_loss)
         counts = "; ".join(f"{reason}: {count:,}" for reason, count in sorted(losses.items()))
-        return f"has records that can't be read ({counts}); the first is at {first}"
-    return None
+        troubles.append(f"has records that can't be read ({counts}); the first is at {first}")
+    if any(receipt.loses_rest for receipt in receipts):
+        troubles.append("the rest of the file is lost")
+    if revisits := [revisit for receipt in receipts for revisit in receipt.revisits]:
+        troubles.append(
+            f"has revisits whose originals aren't among the sources: {len(revisits):,}, the first "
+            f"of {revisits[0].url!a}; add the earlier crawl's files"
+        )
+    return "; ".join(troubles) or None
 
 
 def why_no_pages(receipts: list[Receipt]) -> str:

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,15 +16,31 @@ from crawlrank.errors import Failure, Usage
 from crawlrank.files import storage
 from crawlrank.files.download import is_web
 from crawlrank.files.streams import open_stream
+from crawlrank.warc import wacz
 from crawlrank.warc.crawl_folder import Manifest
+from crawlrank.warc.revisits import Revisit
 
-WARC_NAME = re.compile(r"\.(warc|wat|wet)(\.gz)?$", re.IGNORECASE)
+# Also `b.warc (1).gz` and `b.warc.gz.open`, but no index, checksum or page that is named after one.
+WARC_NAME = re.compile(
+    r"""^(?!.*\.(cdxj?|idx|md5|sha\d*|txt|json|log|xml|x?html?|paths|torrent)(\.gz)?$)
+    .*(\.(warc|wacz)\b[^/]* | \.(arc|wat|wet)([ ]?\(\d+\))?(\.gz|\.zst)?(\.open)?)$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+WACZ_NAME = re.compile(r"\.wacz\b[^/]*$", re.IGNORECASE)
 PATHS_NAME = re.compile(r"\.paths(\.gz)?$", re.IGNORECASE)
 PIECES_PER_SLOT = 8  # enough that no core idles for long at the end
 REMOTE_PIECES_PER_SLOT = 2  # each costs two requests
 END = 1 << 62
 
 Source = storage.File | Folder
+
+
+@dataclass(frozen=True)
+class Entry(storage.File):
+    """A WARC file in the WACZ at `location`. Its `size` is 0 unless it can be read in pieces."""
+
+    name: str
+    zip_size: int
 
 
 @dataclass(frozen=True)
@@ -37,6 +54,13 @@ class Piece:
     # A crawl vouches for all its records as of one date, though an unchanged page's is older.
     date: str = ""
     obeys_nofollow: bool = False  # as its crawl did
+    revisits: tuple[Revisit, ...] = ()  # if any, only their originals are wanted
+
+    @property
+    def source(self) -> str:
+        """Its file, as notices name it."""
+        file = self.file
+        return f"{file.location} ({file.name})" if isinstance(file, Entry) else file.location
 
     @property
     def name(self) -> str:
@@ -72,12 +96,12 @@ def warc_files(sources: list[str], base_url: str, limit: int | None) -> list[sto
             files += files_at(location)
     # A crawl's file may also be named alone. It keeps its crawl.
     files.sort(key=lambda file: (file.location, isinstance(file, CrawlFile)))
-    return list({file.location: file for file in files}.values())
+    return list({Piece(file).source: file for file in files}.values())
 
 
 def files_at(location: str) -> list[storage.File]:
     if is_web(location):
-        return [storage.File(location, 0, 0)]
+        return unzipped(storage.File(location, 0, 0))
     files = storage.files(location)
     if storage.is_folder(location):
         locations = [file.location for file in files]
@@ -89,11 +113,30 @@ def files_at(location: str) -> list[storage.File]:
             )
         if not files:
             raise Failure(
-                f"{location} holds no .warc or .warc.gz file; make some with `crawlrank crawl`"
+                f"{location} holds no .warc, .arc or .wacz file; make some with `crawlrank crawl`"
             )
     elif not files:
         raise Failure(f"{location} is no regular file; save it as one first")
-    return files
+    return [one for file in files for one in unzipped(file)]
+
+
+def unzipped(file: storage.File) -> list[storage.File]:
+    """A WACZ's WARC files. Any other file is read as it is, and so is a WACZ that is cut off."""
+    is_download = is_web(file.location)
+    if not WACZ_NAME.search(file.location) and (is_download or WARC_NAME.search(file.location)):
+        return [file]
+    with open_stream(file.location, 0, 0) as stream:
+        if stream.read(len(wacz.MAGIC)) != wacz.MAGIC:
+            return [file]
+        size = stream.size if is_download else file.size
+        stream.seek(0)
+        entries = [one for one in wacz.entries(stream, size) if WARC_NAME.search(one.filename)]
+    files: list[storage.File] = []
+    for entry in entries:
+        can_cut = entry.compress_type == zipfile.ZIP_STORED and not is_download
+        length = min(entry.file_size, size) if can_cut else 0
+        files.append(Entry(file.location, length, file.modified, entry.filename, size))
+    return files or [file]
 
 
 def listed_in(listing: str, base_url: str, limit: int | None) -> list[str]:
@@ -129,8 +172,10 @@ def pieces_in(source: Source, size: int) -> Iterator[Piece | Folder]:
     if isinstance(source, Folder):
         yield from source.pieces(size)
         return
-    file = storage.File(source.location, source.size, source.modified)  # without a whole manifest
-    crawl = source.crawl.manifest if isinstance(source, CrawlFile) else Manifest()
+    file, crawl = source, Manifest()
+    if isinstance(source, CrawlFile):  # a task needn't be sent the whole manifest
+        file = storage.File(source.location, source.size, source.modified)
+        crawl = source.crawl.manifest
     for start in range(0, file.size or 1, size):
         stop = start + size if start + size < file.size else END
         yield Piece(file, start, stop, start == 0, crawl.date, crawl.nofollow)

@@ -28,7 +28,9 @@ from crawlrank.files.download import is_web
 from crawlrank.files.tables import read_table
 from crawlrank.text.markup import decode, notice_of
 from crawlrank.text.page import Page, parse_page
-from crawlrank.warc.records import GZIP_MAGIC, RECORD_START
+from crawlrank.warc import wacz
+from crawlrank.warc.compression import DICTIONARY_MAGIC, GZIP_MAGIC, ZSTD_MAGIC
+from crawlrank.warc.records import RECORD_START
 
 FILES_A_TASK = 500
 COMMON_TAG = re.compile(
@@ -68,7 +70,8 @@ def is_warc(location: str) -> bool:
         start = storage.read(location, 1 << 20)
         may_be_damaged = ".warc" in location.lower() or b"<html" not in start[:1024].lower()
         find_record = RECORD_START.search if may_be_damaged else RECORD_START.match
-        return bool(start.startswith(GZIP_MAGIC) or find_record(start))
+        is_packed = start.startswith((GZIP_MAGIC, ZSTD_MAGIC, DICTIONARY_MAGIC, wacz.MAGIC))
+        return bool(is_packed or find_record(start))
     return False
 
 

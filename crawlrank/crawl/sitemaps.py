@@ -7,7 +7,7 @@ from functools import partial
 from xml.etree import ElementTree
 
 import crawler
-from crawlrank.warc.records import GZIP_MAGIC
+from crawlrank.warc.compression import GZIP_MAGIC
 
 MAX_SIZE = 50 * 2**20  # bytes, unpacked; the protocol's limit
 MAX_SITEMAPS = 1000

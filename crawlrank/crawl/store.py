@@ -22,6 +22,7 @@ import crawler
 from crawlrank.crawl.notes import Kind, Outcome, Packed, kind_of, outcome_in
 from crawlrank.errors import Failure
 from crawlrank.warc import writing
+from crawlrank.warc.compression import GZIP_MAGIC
 from crawlrank.warc.crawl_folder import (
     ARCHIVE,
     MANIFEST,
@@ -30,7 +31,7 @@ from crawlrank.warc.crawl_folder import (
     Manifest,
     parse_manifest,
 )
-from crawlrank.warc.records import GZIP_MAGIC, Damage, Record, fields_of, open_records
+from crawlrank.warc.records import Damage, Record, fields_of, open_records
 
 FRESH_FOR = 3600  # seconds after its last reply for which a cut refresh can be resumed
 FILE_SIZE = 10**9  # the size that the WARC standard recommends

@@ -25,6 +25,7 @@ class Download(AbstractContextManager["Download"]):
 
     def __init__(self, url: str) -> None:
         self.url, self.position = url, 0
+        self.size = 0  # known from the first read on, if the server tells
         self.reply: requests.Response | None = None
         self.version: str | None = None  # None until the server has answered
 
@@ -81,6 +82,8 @@ class Download(AbstractContextManager["Download"]):
         if self.version not in ("", version):
             raise Failure(f"{self.url} changed while it was read; run the same command again")
         self.version = version
+        if reply.status_code == 200 and reply.headers.get("Content-Length", "").isdecimal():
+            self.size = int(reply.headers["Content-Length"])
         unwanted = 0 if reply.status_code == 206 else self.position  # some servers ignore Range
         while unwanted and (data := reply.raw.read(min(unwanted, 1 << 20))):
             unwanted -= len(data)

@@ -1,19 +1,24 @@
-"""The records of a WARC file, plain or gzipped, from any offset and past any damage.
+"""The records of a WARC or ARC file, plain or compressed, from any offset and past any damage.
 
 WARC libraries stop at the first bad byte and pass over a cut-off file in silence. Here a record
-counts only once its length and its gzip checksum have held, and reading goes on at the next one.
+counts only once its length and its checksum have held, and reading goes on at the next one.
 """
 
+import base64
+import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
-from isal import isal_zlib
+from crawlrank.warc import arc
+from crawlrank.warc.compression import DICTIONARY_MAGIC, ERRORS, GZIP, Codec, zstd_codec
 
-GZIP_MAGIC = b"\x1f\x8b\x08"
-GZIP_START = re.compile(re.escape(GZIP_MAGIC))
-RECORD_START = re.compile(rb"WARC/\d\.\d+\r?\n")
+WARC_START = re.compile(rb"WARC/\d\.\d+\r?\n")
+RECORD_START = re.compile(
+    rb"%s | ^(?=https?:|dns:|filedesc:)%s" % (WARC_START.pattern, arc.LINE.pattern),
+    re.VERBOSE | re.MULTILINE,
+)
 HEAD_END = re.compile(rb"\n\r?\n")
 NEWLINES = re.compile(rb"[\r\n]*")
 FIELD = re.compile(r"\n([^:\n]+):[ \t]*([^\r\n]*)")
@@ -21,7 +26,8 @@ FIELD = re.compile(r"\n([^:\n]+):[ \t]*([^\r\n]*)")
 MAX_HEAD = 1 << 18
 MAX_BLOCK = 17 << 20  # the crawler's largest page and its headers; of a longer block, the start
 READ_SIZE = 1 << 20
-FEED_SIZE = 1 << 14  # the inflater copies what it is fed past a member's end, so feed it little
+SCAN_SIZE = 1 << 14
+DIGESTS = ("md5", "sha1", "sha256", "sha512")
 
 
 class Readable(Protocol):
@@ -39,13 +45,15 @@ class Record:
 class Damage:
     where: str
     reason: str
-
-
-BadGzip: type[Exception] = isal_zlib.error  # type: ignore[assignment]  # its stub says otherwise
+    loses_rest: bool = False  # of the file, however many records that is
 
 
 class Unreadable(Exception):
     """The bytes here are no whole record."""
+
+
+class BadMember(Exception):
+    """A gzip member or zstd frame can't be decoded, or fails its checksum."""
 
 
 def fields_of(head: bytes) -> dict[str, str]:
@@ -72,37 +80,89 @@ class Window:
 
 
 class Reader:
-    """Reads records in order. `buffer[cursor:]` is decoded and not yet read."""
+    """Reads records in order. `buffer[cursor:]` is decoded and not yet read.
 
-    def __init__(self, file: Readable, gzipped: bool) -> None:
-        self.window, self.gzipped = Window(file), gzipped
-        self.go_to(0)
+    A *member* is a gzip member or a zstd frame. Most hold one record, but one may hold them all.
+    """
+
+    def __init__(self, window: Window, codec: Codec | None, offset: int = 0) -> None:
+        self.window, self.codec = window, codec
+        self.go_to(offset)
 
     def go_to(self, offset: int) -> None:
         self.buffer, self.cursor = b"", 0
-        self.fed = self.member = offset  # the next byte to decode; where its gzip member starts
-        self.inflater: isal_zlib.Decompress | None = None
+        self.fed = self.member = offset  # the next byte to decode; where its member starts
+        self.inflater: Any = None
 
     @property
     def offset(self) -> int | None:
-        """Where the next record starts in the file; None if that is inside a gzip member."""
+        """Where the next record starts in the file; None if that is inside a member."""
         unread = len(self.buffer) - self.cursor
-        if not self.gzipped:
+        if not self.codec:
             return self.fed - unread
         return None if unread or self.inflater else self.fed
 
     def records(self, stop: float) -> Iterator[Record | Damage]:
-        """The records from here that start before `stop`, or share a gzip member with one."""
+        """The records from here that start before `stop`, or share a member with one."""
+        vetted = None
         while (offset := self.offset) is None or (offset < stop and self.window.at(offset, 1)):
             start = self.member if offset is None else offset
             try:
-                if record := self.record():
+                record = self.record()
+                if self.inflater and self.member != vetted:  # its checksum is yet to come
+                    vetted = start = self.member
+                    if not self.anew(start).is_member_sound():
+                        yield from self.salvage(start)
+                        raise BadMember
+                if record:
                     yield record
-            except (Unreadable, BadGzip) as error:
-                known = isinstance(error, Unreadable)
-                yield Damage(f"byte {start:,}", str(error) if known else "bad gzip data")
-                if not (known and self.gzipped and self.member == start and self.skip_in_member()):
+            except BadMember:
+                self.find_record(start + 1)
+                reason = f"bad {self.codec and self.codec.name} data"
+                reason += " in a run of records" * (vetted == start)
+                yield Damage(f"byte {start:,}", reason, not self.window.at(self.fed, 1))
+            except Unreadable as error:
+                yield Damage(f"byte {start:,}", str(error))
+                if not (self.codec and self.member == start and self.skip_in_member()):
                     self.find_record(start + 1)
+
+    def anew(self, offset: int) -> "Reader":
+        return Reader(self.window, self.codec, offset)
+
+    def is_member_sound(self) -> bool:
+        """What there is of one that is cut off is taken to be."""
+        try:
+            while self.fill() and self.inflater:
+                self.cursor = len(self.buffer)
+        except BadMember:
+            return False
+        except Unreadable:
+            pass
+        return True
+
+    def salvage(self, member: int) -> Iterator[Record]:
+        """The first records of a damaged member, as far as their digests show them to be sound."""
+        reader = self.anew(member)
+        for _ in range(self.anew(member).count_before_damage()):
+            if record := reader.record():
+                yield record
+
+    def count_before_damage(self) -> int:
+        """Damage garbles a member from there on, and is often noticed only at its checksum.
+
+        A digest doesn't cover its record's head, so the last that has a true one is left out.
+        """
+        count = sound = 0
+        try:
+            while (record := self.record()) and (verdict := has_true_digest(record)) is not False:
+                sound = count if verdict else sound
+                count += 1
+        except BadMember:
+            if not self.window.at(self.fed, 1):  # the checksum: the damage may be anywhere
+                return 0
+        except Unreadable:
+            pass
+        return sound
 
     def record(self) -> Record | None:
         """The next record; None if there were only empty lines."""
@@ -110,25 +170,41 @@ class Reader:
             self.fill()
         if not self.skip_newlines():
             return None
-        fields = fields_of(self.head())
+        fields = self.arc_fields() or fields_of(self.head())
         length = fields.get("content-length", "").strip()
         if not (length.isdecimal() and len(length) < 20):
             raise Unreadable("no record length")
         block = self.take(int(length))
         self.fill_member(5)
         ended = self.buffer.startswith(b"\r\n\r\n", self.cursor)
-        if self.skip_newlines() and not ended:
-            self.fill_member(5)
-            if not b"WARC/".startswith(self.buffer[self.cursor : self.cursor + 5]):
-                raise Unreadable("wrong record length")
+        if self.skip_newlines() and not ended and not (self.is_at_warc() or self.arc_line()):
+            raise Unreadable("wrong record length")
         return Record(fields, block)
 
+    def is_at_warc(self) -> bool:
+        self.fill_member(5)
+        return b"WARC/".startswith(self.buffer[self.cursor : self.cursor + 5])
+
+    def arc_line(self) -> re.Match[bytes] | None:
+        while self.buffer.find(b"\n", self.cursor, self.cursor + arc.LONGEST_LINE) < 0:
+            unread = len(self.buffer) - self.cursor
+            if unread > arc.LONGEST_LINE or not self.fill_member(unread + 1):
+                return None
+        return arc.LINE.match(self.buffer, self.cursor)
+
+    def arc_fields(self) -> dict[str, str] | None:
+        if self.is_at_warc() or not (line := self.arc_line()):
+            return None
+        self.cursor = line.end()
+        return arc.warc_fields(line)
+
     def head(self) -> bytes:
-        while not (end := HEAD_END.search(self.buffer, self.cursor)):
+        if not self.is_at_warc():
+            raise Unreadable("no WARC header")
+        while not (end := HEAD_END.search(self.buffer, self.cursor, self.cursor + MAX_HEAD)):
             if len(self.buffer) - self.cursor > MAX_HEAD or not self.fill():
-                begun = b"WARC/".startswith(self.buffer[self.cursor : self.cursor + 5])
-                raise Unreadable("cut off" if begun else "no WARC header")
-        if not RECORD_START.match(self.buffer, self.cursor):
+                raise Unreadable("cut off")
+        if not WARC_START.match(self.buffer, self.cursor):
             raise Unreadable("no WARC header")
         head, self.cursor = self.buffer[self.cursor : end.start()], end.end()
         return head
@@ -148,7 +224,7 @@ class Reader:
                 raise Unreadable("cut off")
 
     def skip_newlines(self) -> bool:
-        """Whether anything follows them in this gzip member, whose checksum is checked if not."""
+        """Whether anything follows them in this member, whose checksum is checked if not."""
         while True:
             newlines = NEWLINES.match(self.buffer, self.cursor)
             self.cursor = newlines.end() if newlines else self.cursor
@@ -158,25 +234,28 @@ class Reader:
                 return False
 
     def fill_member(self, size: int) -> bool:
-        """Whether `size` unread bytes could be had without starting another gzip member."""
+        """Whether `size` unread bytes could be had without starting another member."""
         while len(self.buffer) - self.cursor < size:
-            if (self.gzipped and not self.inflater) or not self.fill():
+            if (self.codec and not self.inflater) or not self.fill():
                 return False
         return True
 
     def fill(self) -> bool:
         """Decode some more; False at the end of the file."""
-        data = self.window.at(self.fed, FEED_SIZE)
+        data = self.window.at(self.fed, self.codec.feed_size if self.codec else SCAN_SIZE)
         if not data:
             if self.inflater:
                 self.inflater = None
                 raise Unreadable("cut off")
             return False
-        if self.gzipped and not self.inflater:
-            self.member, self.inflater = self.fed, isal_zlib.decompressobj(wbits=31)
+        if self.codec and not self.inflater:
+            self.member, self.inflater = self.fed, self.codec.decompressor()
         self.fed += len(data)
         if self.inflater:
-            data = self.inflater.decompress(data)
+            try:
+                data = self.inflater.decompress(data)
+            except ERRORS:
+                raise BadMember from None
             if self.inflater.eof:
                 self.fed -= len(self.inflater.unused_data)
                 self.inflater = None
@@ -184,38 +263,72 @@ class Reader:
         return True
 
     def skip_in_member(self) -> bool:
-        """Go to a later record in this gzip member, as a file gzipped whole has."""
+        """Go to a later record in this member, as a file gzipped whole has."""
         try:
             while not (found := RECORD_START.search(self.buffer, self.cursor + 1)):
-                self.cursor = max(self.cursor, len(self.buffer) - 16)
-                if not self.fill_member(32):
+                self.cursor = max(self.cursor, len(self.buffer) - arc.LONGEST_LINE)
+                if not (self.inflater and self.fill()):
                     return False
-        except (Unreadable, BadGzip):
+        except (Unreadable, BadMember):
             return False
         self.cursor = found.start()
         return True
 
-    def find_record(self, offset: int, stop: float = float("inf")) -> None:
+    def find_record(self, offset: int, stop: float = float("inf")) -> bool:
         """Go to the first thing from `offset` on that looks like a record, else to the end."""
-        mark, overlap = GZIP_START if self.gzipped else RECORD_START, 16
-        while offset < stop and (data := self.window.at(offset, FEED_SIZE + overlap)):
+        mark = re.compile(re.escape(self.codec.magic)) if self.codec else RECORD_START
+        while offset < stop and (data := self.window.at(offset, SCAN_SIZE + arc.LONGEST_LINE)):
             for found in mark.finditer(data):
-                if not self.gzipped or self.is_record_member(offset + found.start()):
-                    return self.go_to(offset + found.start())
-            offset += min(len(data), FEED_SIZE)
-        return self.go_to(offset)
+                if not self.codec or self.is_record_member(self.codec, offset + found.start()):
+                    self.go_to(offset + found.start())
+                    return True
+            offset += min(len(data), SCAN_SIZE)
+        self.go_to(offset)
+        return False
 
-    def is_record_member(self, offset: int) -> bool:
+    def is_record_member(self, codec: Codec, offset: int) -> bool:
+        data = self.window.at(offset, codec.peek_size)
         try:
-            start = isal_zlib.decompressobj(wbits=31).decompress(self.window.at(offset, 4096), 16)
-        except BadGzip:
+            start = codec.decompressor().decompress(data, 16)
+            if start.startswith((b"http", b"dns:", b"filedesc:")):
+                start = codec.decompressor().decompress(data, arc.LONGEST_LINE)
+        except ERRORS:
             return False
         return bool(RECORD_START.match(start))
 
 
+def has_true_digest(record: Record) -> bool | None:
+    """None if it has no digest that can be checked."""
+    fields, content = record.fields, record.block
+    stated = fields.get("warc-block-digest", "")
+    if not stated and fields.get("warc-type") == "response":
+        stated, content = fields.get("warc-payload-digest", ""), HEAD_END.split(content, 1)[-1]
+    name, _, value = stated.strip().lower().partition(":")
+    if name not in DIGESTS or len(record.block) == MAX_BLOCK:
+        return None
+    digest = hashlib.new(name, content, usedforsecurity=False).digest()
+    return value.rstrip("=") in (
+        digest.hex(),
+        base64.b32encode(digest).decode().lower().rstrip("="),
+    )
+
+
 def open_records(file: Readable) -> Reader:
-    """A reader at the start of a file, gzipped or not, whatever its name says."""
-    reader = Reader(file, gzipped=False)
-    start = reader.window.at(0, FEED_SIZE)
-    reader.gzipped = not RECORD_START.match(start) and GZIP_MAGIC in start
-    return reader
+    """A reader at the start of a file, however it is compressed, and whatever its name says."""
+    window = Window(file)
+    return Reader(window, codec_of(window))
+
+
+def codec_of(window: Window) -> Codec | None:
+    """If the file's start doesn't tell, it is the one by which a record is found soonest."""
+    start = window.at(0, 8)
+    if start.startswith(GZIP.magic):
+        return GZIP
+    if start.startswith((b"WARC/", b"filedesc")):
+        return None
+    zstd = zstd_codec(window.at)
+    if start.startswith((zstd.magic, DICTIONARY_MAGIC)):
+        return zstd
+    readers = [Reader(window, codec) for codec in (None, GZIP, zstd)]
+    found = [reader for reader in readers if reader.find_record(0, READ_SIZE)]
+    return min(found, key=lambda reader: reader.fed).codec if found else None
