@@ -6,11 +6,15 @@ selectolax wraps neither lexbor's stepwise parsing nor that state, so both are r
 """
 
 import ctypes
+import sys
 from collections.abc import Callable
 from typing import Any
 
+import selectolax
 from selectolax import lexbor
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from crawlrank.errors import Failure
 
 MEMORY_FOR_ANY = 16 << 20  # bytes of tree
 MEMORY_PER_BYTE = 64
@@ -22,6 +26,7 @@ SHORTEST_TAG = 3  # bytes
 WORK_OF_A_STEP = 2000
 COPIES_BY_AN_END_TAG = 8  # of one element, when HTML mends misnested tags
 NAMES_AS_ONE_ITEM = 8  # comparing two names is quicker than looking at an element
+ATTRIBUTE_SIZE = 200  # bytes in the tree, besides its value
 MOST_IN_A_STEP = 1 << 30  # bytes that a step could add to the tree, at the very worst
 
 AS_WRITTEN = LexborDocumentOptions.WO_EVENTS.value  # no copying of a <select>'s choice
@@ -36,10 +41,17 @@ TREE_OPEN, TREE_FORMATTING = 4, 5
 LENGTH = 2  # of an array, or of a pool of objects
 CHUNK_SIZE, CHUNK_NEXT = 2, 3
 
+UNFIT = 'this selectolax is not one that crawlrank can use; run: pip install "selectolax==1.0.*"'
+# All of memory, as words. Indexing this is many times quicker than making a view of each field.
+WORDS = (ctypes.c_size_t * (sys.maxsize // WORD)).from_address(0)
 
-def function(name: str, *arguments: Any) -> Callable[..., int]:
-    signature = ctypes.PYFUNCTYPE(ctypes.c_uint, ctypes.c_void_p, *arguments)
-    return signature((f"lxb_html_document_{name}", ctypes.CDLL(lexbor.__file__)))
+
+def function(name: str, *arguments: Any, result: Any = ctypes.c_uint) -> Callable[..., int]:
+    signature = ctypes.PYFUNCTYPE(result, ctypes.c_void_p, *arguments)
+    try:
+        return signature((f"lxb_html_document_{name}", ctypes.CDLL(lexbor.__file__)))
+    except (AttributeError, OSError):
+        raise Failure(UNFIT) from None
 
 
 begin = function("parse_chunk_begin")
@@ -47,35 +59,39 @@ feed = function("parse_chunk", ctypes.c_char_p, ctypes.c_size_t)
 end = function("parse_chunk_end")
 
 
-def field(address: int, *path: int) -> ctypes.c_size_t:
-    """A live view of a structure's field. Each place in the path but the last holds a pointer."""
-    for place in path:
-        view = ctypes.c_size_t.from_address(address + place * WORD)
-        address = view.value
-    return view
+def place_of(address: int, *path: int) -> int:
+    """Where in WORDS a structure's field is. Each place in the path but the last is a pointer's."""
+    for step in path:
+        place = address // WORD + step
+        address = WORDS[place]
+    return place
 
 
-class Arena:
-    """One of a document's two lists of memory chunks."""
+def new_document() -> tuple[LexborHTMLParser, int]:
+    """A tree, and the address of its document. Without the doctype, quirks mode would stay on."""
+    tree = LexborHTMLParser(b"<!doctype html>", options=AS_WRITTEN)
+    document = tree.root and tree.root.parent
+    assert document is not None
+    return tree, document.mem_id
 
-    def __init__(self, document: int, place: int) -> None:
-        self.newest = field(document, place, 0, 0)
-        self.counted = self.newest.value
 
-    def growth(self) -> int:
-        """The bytes in the chunks that are new since the last call."""
-        size = 0
-        while self.counted != self.newest.value:
-            self.counted = field(self.counted, CHUNK_NEXT).value
-            size += field(self.counted, CHUNK_SIZE).value
-        return size
+def check_layout() -> None:
+    """Refuse a lexbor whose fields may lie elsewhere, before any pointer is followed."""
+    _tree, document = new_document()
+    accessors = {DOCUMENT_NODES: "mraw_noi", DOCUMENT_TEXT: "mraw_text_noi"}
+    if not selectolax.__version__.startswith("1.0.") or any(
+        function(name, result=ctypes.c_size_t)(document) != WORDS[document // WORD + place]
+        for place, name in accessors.items()
+    ):
+        raise Failure(UNFIT)
+
+
+check_layout()
 
 
 def metered_tree(source: bytes) -> tuple[LexborHTMLParser, bool]:
     """The tree of as much of a page as is within the bound, and whether that is all of it."""
-    tree = LexborHTMLParser(b"<!doctype html>", options=AS_WRITTEN)  # or quirks mode would stay on
-    assert tree.root is not None and tree.root.parent is not None
-    document = tree.root.parent.mem_id
+    tree, document = new_document()
     check(begin(document))
     is_whole = feed_within_bound(document, source)
     check(end(document))
@@ -85,34 +101,50 @@ def metered_tree(source: bytes) -> tuple[LexborHTMLParser, bool]:
 
 def feed_within_bound(document: int, source: bytes) -> bool:
     """For each tag, the parser may search all that it holds, and copy all the open formatting."""
-    nodes, text = Arena(document, DOCUMENT_NODES), Arena(document, DOCUMENT_TEXT)
-    builder = field(document, DOCUMENT_PARSER, PARSER_TREE).value
-    depth, formatting = field(builder, TREE_OPEN, LENGTH), field(builder, TREE_FORMATTING, LENGTH)
-    tag_names = field(document, DOCUMENT_TAGS, 0, LENGTH)
-    attribute_names = field(document, DOCUMENT_ATTRIBUTES, 0, LENGTH)
+    builder = WORDS[place_of(document, DOCUMENT_PARSER, PARSER_TREE)]
+    depth_at = place_of(builder, TREE_OPEN, LENGTH)
+    formatting_at = place_of(builder, TREE_FORMATTING, LENGTH)
+    tag_names_at = place_of(document, DOCUMENT_TAGS, 0, LENGTH)
+    attribute_names_at = place_of(document, DOCUMENT_ATTRIBUTES, 0, LENGTH)
+    # The tree lies in two lists of chunks. These are the last that have been counted.
+    nodes = WORDS[place_of(document, DOCUMENT_NODES, 0, 0)] // WORD
+    text = WORDS[place_of(document, DOCUMENT_TEXT, 0, 0)] // WORD
 
     memory_left = min(MEMORY_FOR_ANY + MEMORY_PER_BYTE * len(source), MOST_MEMORY)
     work_left = WORK_FOR_ANY + WORK_PER_BYTE * len(source)
-    heaviest = 1  # the most bytes that any one element so far can have
-    start = last_growth = 0
-    while start < len(source):
+    heaviest = 0  # the most bytes that an open or unfinished formatting element can have
+    size = STEP
+    start = settled = 0
+    while step := source[start : start + size]:
         if memory_left < 0 or work_left < 0:
             return False
-        most_for_a_tag = heaviest * (formatting.value + COPIES_BY_AN_END_TAG)
-        size = min(SHORTEST_TAG * (MOST_IN_A_STEP // most_for_a_tag + 1), STEP)
-        step = source[start : start + size]
         check(feed(document, step, len(step)))
         start += size
 
-        growth = nodes.growth() + text.growth()
-        memory_left -= growth
-        heaviest = max(heaviest, growth, start - last_growth)  # a tag may still be unfinished
-        if growth:
-            last_growth = start
-        names = tag_names.value + attribute_names.value
-        held = depth.value + (formatting.value + 1) * (1 + names // NAMES_AS_ONE_ITEM)
+        nodes, new_nodes = chunks_after(nodes)
+        text, new_text = chunks_after(text)
+        memory_left -= new_nodes + new_text
+        formatting = WORDS[formatting_at]
+        names = WORDS[tag_names_at] + WORDS[attribute_names_at]
+        held = WORDS[depth_at] + (formatting + 1) * (1 + names // NAMES_AS_ONE_ITEM)
         work_left -= size * held + WORK_OF_A_STEP
+
+        unfinished = start - settled + names * ATTRIBUTE_SIZE
+        heaviest = max(heaviest, unfinished) if formatting else unfinished
+        if new_nodes:  # so a tag has ended in this step
+            settled = start - size
+        most_for_a_tag = heaviest * (formatting + COPIES_BY_AN_END_TAG)
+        size = min(SHORTEST_TAG * (MOST_IN_A_STEP // most_for_a_tag + 1), STEP)
     return memory_left >= 0
+
+
+def chunks_after(chunk: int) -> tuple[int, int]:
+    """The last chunk of a list, and the bytes in those that follow the one given."""
+    size = 0
+    while following := WORDS[chunk + CHUNK_NEXT]:
+        chunk = following // WORD
+        size += WORDS[chunk + CHUNK_SIZE]
+    return chunk, size
 
 
 def check(status: int) -> None:

@@ -17,6 +17,9 @@ SHAPES = {
     "attributes of the body": lambda n: numbered("<body a#>", n),
     "tag names": lambda n: numbered("<x#></x#>", n),
     "long formatting": lambda n: f'<p><b title="{"<>" * 5 * n}">' + "<p>x" * n,
+    "long attributes": lambda n: (
+        "<p><b" + numbered(f" a#={'x' * (n // 20)}", 100) + ">" + "<p>x" * n
+    ),
     "long link": lambda n: f'<p><a href="/{"x" * 10 * n}">' + "<p>x" * n,
     "wide formatting": lambda n: "<p><b" + numbered(" a#", 500) + ">" + "<p>x" * n,
     "like formatting": lambda n: numbered("<b" + numbered(" a#", 200) + " z=#>", n // 50),

@@ -8,6 +8,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from crawlrank.engines.pool import Pool
+from crawlrank.errors import Failure
 from crawlrank.text import markup, meter
 from crawlrank.text.page import parse_page
 from crawlrank.text.words import words
@@ -64,6 +65,14 @@ def test_links_past_the_limit_are_dropped(monkeypatch):
     found = parse_page("<a href=a><img srcset='b, c'><a href=d>text<img src=e>", URL)
     assert (found.links, len(found.embeds), words(found.text)) == ([URL + "a"], 2, ["text"])
     assert found.simplified == "left with its first 3 links"
+
+
+def test_an_unknown_lexbor_is_refused(monkeypatch):
+    with pytest.raises(Failure, match="selectolax"):
+        meter.function("missing")
+    monkeypatch.setattr(meter, "DOCUMENT_NODES", 19)
+    with pytest.raises(Failure, match="selectolax"):
+        meter.check_layout()
 
 
 def test_shadow_roots_may_nest_deeply():
