@@ -3,7 +3,6 @@
 import math
 import re
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -25,6 +24,7 @@ from crawlrank.engines.interface import Engine
 from crawlrank.errors import Failure
 from crawlrank.files import progress, storage
 from crawlrank.files.download import is_web
+from crawlrank.files.scratch import scratch_folder
 from crawlrank.files.tables import read_table
 from crawlrank.text.markup import decode, notice_of
 from crawlrank.text.page import Page, parse_page
@@ -77,7 +77,7 @@ def is_warc(location: str) -> bool:
 
 def of_sources(engine: Engine, model: Model, files: list[Source]) -> Iterator[Prediction | Failure]:
     """They are read by a build's first stage, so that even one file fills all cores."""
-    with tempfile.TemporaryDirectory(prefix="crawlrank-") as folder:
+    with scratch_folder() as folder:
         receipts = parse_all(engine, folder, pieces_of(files, engine.slots))
         parts = [storage.join(folder, part) for receipt in receipts for part in receipt.parts]
         pages = sum(receipt.pages for receipt in receipts)

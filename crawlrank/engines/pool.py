@@ -20,6 +20,7 @@ import pyarrow as pa
 from crawlrank.engines import workers
 from crawlrank.errors import Failure
 from crawlrank.files import progress, storage
+from crawlrank.files.scratch import scratch_folder
 
 Scatter = Callable[[Any], Iterable[tuple[int, pa.Table]]]
 Gather = Callable[[int, list[pa.Table]], Any]
@@ -56,7 +57,7 @@ class Pool:
             yield from progress.tasks(workers.answers_in_order(lines, items), len(items))
 
     def shuffle(self, scatter: Scatter, items: Iterable[Any], gather: Gather) -> list[Any]:
-        with tempfile.TemporaryDirectory(prefix="crawlrank-") as folder:
+        with scratch_folder() as folder:
             tasks = [(item, f"{folder}/{number}") for number, item in enumerate(items)]
             places = grouped(self.map(partial(spill, scatter), tasks))
             return list(self.map(partial(gather_spilled, gather), sorted(places.items())))

@@ -8,7 +8,6 @@ import shutil
 import signal
 import socket
 import sys
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -23,6 +22,7 @@ from pyspark.errors import PySparkException
 from pyspark.java_gateway import launch_gateway
 
 from crawlrank.errors import Failure, Usage
+from crawlrank.files.scratch import scratch_folder
 
 MASTER = re.compile(
     r"local(\[(\*|[1-9]\d*)(, ?\d+)?\])?|local-cluster\[\d+, ?\d+, ?\d+\]|yarn|k8s://.+"
@@ -54,7 +54,7 @@ def spark_context(master: str) -> Iterator[SparkContext]:
     logging.getLogger("py4j").setLevel(logging.CRITICAL)
     logging.getLogger().addHandler(logging.NullHandler())
     with ExitStack() as cleanup:
-        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="crawlrank-")))
+        folder = Path(cleanup.enter_context(scratch_folder()))
         with start_explained(master, folder / "log"), process_restored():
             with interrupts_deferred():  # a JVM whose launch is cut short never ends
                 gateway = cleanup.enter_context(java_gateway(master, folder / "log"))

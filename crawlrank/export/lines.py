@@ -2,7 +2,6 @@
 
 import math
 import re
-import tempfile
 import uuid
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
@@ -19,6 +18,7 @@ from crawlrank.corpus.reading import Corpus
 from crawlrank.engines.interface import CAPACITY, Engine
 from crawlrank.files import progress, storage
 from crawlrank.files.arrays import Array, ArrayFile
+from crawlrank.files.scratch import scratch_folder
 from crawlrank.files.tables import (
     by_key,
     even_borders,
@@ -50,7 +50,7 @@ def export(job: Job, engine: Engine, corpus: Corpus, beside: str | None) -> Iter
 @contextmanager
 def scratch(beside: str | None) -> Iterator[str]:
     if beside is None:
-        with tempfile.TemporaryDirectory(prefix="crawlrank-") as folder:
+        with scratch_folder() as folder:
             yield folder
         return
     folder = f"{storage.absolute(beside)}.export-{uuid.uuid4().hex[:8]}"

@@ -9,7 +9,6 @@ import errno
 import os
 import re
 import shutil
-import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -26,6 +25,7 @@ from crawlrank.errors import Failure, Usage
 from crawlrank.files.locations import URI, path_of, trimmed
 from crawlrank.files.locations import absolute as absolute
 from crawlrank.files.locations import read as read
+from crawlrank.files.scratch import scratch_folder
 
 LOCAL = fs.LocalFileSystem()
 RENAME_EXCHANGE = 2  # from linux/fs.h
@@ -193,7 +193,7 @@ def writing(location: str) -> Iterator[BinaryIO]:
                 error.filename = location
             raise
     else:
-        with tempfile.TemporaryDirectory(prefix="crawlrank-") as folder:
+        with scratch_folder() as folder:
             draft = Path(folder, "draft")
             with draft.open("wb") as file:
                 yield file
