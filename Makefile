@@ -11,7 +11,7 @@ VENV := .venv/$(shell $(PYTHON) -c 'import sys, zlib; \
 # Without cached bytecode, the benchmarks would time Python's compiler.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run demo test test-scripts test-floors test-spark test-cluster lint bench manuals clean
+.PHONY: run demo test test-scripts test-floors test-spark test-cluster fuzz lint bench manuals clean
 
 run: $(VENV)/plain/ready
 	$(VENV)/plain/bin/python crawler.py myseedURLs.txt 2000
@@ -41,6 +41,9 @@ test-cluster: $(VENV)/test/ready .bench/hadoop/ready
 	mvn --batch-mode --quiet --file $< -DincludeScope=runtime -DoutputDirectory=$(CURDIR)/$(@D) \
 	    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
 	touch $@
+
+fuzz: $(VENV)/test/ready
+	$(VENV)/test/bin/python -m tests.fuzz $(ARGS)
 
 lint: $(VENV)/test/ready
 	$(VENV)/test/bin/ruff check
