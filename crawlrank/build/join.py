@@ -17,8 +17,8 @@ from crawlrank.build.link_keys import MAY_BE_PAGE, spellings_of, unpacked
 from crawlrank.build.link_texts import counted, texts_of
 from crawlrank.engines.interface import Engine
 from crawlrank.files import storage
-from crawlrank.files.arrays import Array
-from crawlrank.files.tables import by_key, distinct, packed, read_table, write_table
+from crawlrank.files.arrays import Array, distinct
+from crawlrank.files.tables import by_key, packed, read_table, write_table
 from crawlrank.graph.urlkey import SPELLING_BITS
 
 LINK_BYTES = 32  # with its text

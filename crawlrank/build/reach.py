@@ -14,8 +14,8 @@ from crawlrank.build.sources import Source
 from crawlrank.build.survey import pages_at
 from crawlrank.corpus.layout import ORPHAN, UNKNOWN, CrawlSummary
 from crawlrank.engines.interface import Engine
-from crawlrank.files.arrays import Array
-from crawlrank.files.tables import distinct, grouped, packed, ranges
+from crawlrank.files.arrays import Array, distinct
+from crawlrank.files.tables import grouped, packed, ranges
 from crawlrank.graph.urlkey import url_key
 
 

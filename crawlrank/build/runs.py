@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from crawlrank.files.arrays import Array
-from crawlrank.files.tables import distinct, offsets_of, string_arrays, strings_from
+from crawlrank.files.arrays import Array, distinct
+from crawlrank.files.tables import offsets_of, string_arrays, strings_from
 from crawlrank.text.fields import CLOSING, FIELD_BITS, MARKED, Field
 
 IS_LETTER = bytes(code > 127 or chr(code).isalnum() for code in range(256))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from crawlrank.corpus.index import Dictionary, prefix_of
-from crawlrank.files.arrays import Array
+from crawlrank.files.arrays import Array, distinct
 
 HANDFUL = 10  # so many pages are looked up one by one sooner than numpy is called
 SHORT = 2048  # up to so many postings a shard, joining the lists beats asking each
@@ -64,7 +64,7 @@ class Impacts:
             )
         else:
             pages = self.whole()[0]
-        return pages if self.is_one_list else distinct(pages)
+        return pages if self.is_one_list else distinct(pages.copy())
 
     def on(self, pages: Array) -> Array:
         """The impact on each of some rising pages; 0 on those that lack the term."""
@@ -126,10 +126,3 @@ def end_to_end(arrays: list[Array]) -> Array:
 def merged(lists: list[Array]) -> Array:
     """The distinct numbers of some rising lists, rising."""
     return lists[0] if len(lists) == 1 else distinct(np.concatenate(lists))
-
-
-def distinct(numbers: Array) -> Array:
-    numbers = np.sort(numbers)
-    is_new = np.ones(len(numbers), bool)
-    np.not_equal(numbers[1:], numbers[:-1], out=is_new[1:])
-    return numbers[is_new]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_right
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Callable, Iterable
+from functools import partial, wraps
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from crawlrank.corpus import exact, layout
 from crawlrank.corpus.index import Dictionary, Index
 from crawlrank.corpus.problems import Kind, Problem, problem_at
 from crawlrank.corpus.query import Query, parse_query
+from crawlrank.errors import Failure
 from crawlrank.files import locations
 from crawlrank.files.arrays import Array, ArrayFile
 
@@ -24,6 +25,27 @@ if TYPE_CHECKING:
     from crawlrank.engines.interface import Engine
 
 Order = Literal["rank", "match"]
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def blaming_damage(method: Method) -> Method:
+    """A query reads only a little of each file, so checksums are checked only if it goes wrong."""
+
+    @wraps(method)
+    def guarded(self: Hit | Corpus, *arguments: Any, **options: Any) -> Any:
+        try:
+            return method(self, *arguments, **options)
+        except Failure:
+            raise
+        except Exception as error:
+            corpus = self.corpus if isinstance(self, Hit) else self
+            for file in list(corpus.files.values()):
+                file.verify()
+            if corpus.manifest.version == 1 and isinstance(error, IndexError | UnicodeDecodeError):
+                raise Failure(f"{corpus.location} is damaged; build the corpus again") from error
+            raise
+
+    return cast(Method, guarded)
 
 
 class Hit(NamedTuple):
@@ -44,16 +66,19 @@ class Hit(NamedTuple):
         return found if self.score is None else found | {"score": self.score}
 
     @property
+    @blaming_damage
     def title(self) -> str:
         file, row = self.corpus.locate("text", self.number)
         return file.strings("titles")[row]
 
     @property
+    @blaming_damage
     def text(self) -> str:
         file, row = self.corpus.locate("text", self.number)
         return file.strings("texts")[row]
 
     @property
+    @blaming_damage
     def noindex(self) -> bool:
         """Whether the page says noindex, and so no search finds it."""
         file, row = self.corpus.locate("index", self.number)
@@ -64,6 +89,7 @@ class Hit(NamedTuple):
         return self.marked_snippet.text
 
     @property
+    @blaming_damage
     def marked_snippet(self) -> Snippet:
         """The snippet, and where the query's words stand in it."""
         from crawlrank.corpus.snippet import page_snippet, snippet
@@ -85,12 +111,14 @@ class Hit(NamedTuple):
         return self.search.needles(self.number) if self.search else {}
 
     @property
+    @blaming_damage
     def links_in(self) -> Array:
         """The numbers of the pages that link here, best first."""
         file, row = self.corpus.locate("links", self.number)
         return file.row("in", row)
 
     @property
+    @blaming_damage
     def links_out(self) -> Array:
         """The numbers of the pages that this one links to, best first."""
         file, row = self.corpus.locate("links", self.number)
@@ -150,11 +178,13 @@ class Corpus:
             raise ValueError('order must be "rank" or "match"')
         return self.best_hits(self.best_match(query), top, start)
 
+    @blaming_damage
     def best_match(self, query: str) -> BestMatch:
         from crawlrank.corpus.match import BestMatch
 
         return BestMatch(self, self.parse(query))
 
+    @blaming_damage
     def best_hits(self, search: BestMatch, top: int, start: int) -> list[Hit]:
         pages, scores = search.best(start + top)
         firsts, hits, new = self.manifest.shards, [], tuple.__new__
@@ -170,6 +200,7 @@ class Corpus:
         found = engine.map(task, [[shard] for shard in self.shards])
         return [hit._replace(corpus=self) for hit in islice(chain.from_iterable(found), top)]
 
+    @blaming_damage
     def search_shards(self, query: Query, top: int, skip: int, shards: Iterable[int]) -> list[Hit]:
         hits: list[Hit] = []
         for shard in shards if query.words else ():
@@ -181,6 +212,7 @@ class Corpus:
                     return hits
         return hits
 
+    @blaming_damage
     def hits(self, shard: int, rows: list[int], query: Query | None = None) -> list[Hit]:
         """This is most of a query's time, so it calls no Python function for each hit."""
         index, first, new = self.index(shard), self.manifest.shards[shard], tuple.__new__
@@ -195,6 +227,7 @@ class Corpus:
         shard, row = self.shard_of(number)
         return self.hits(shard, [row])[0]
 
+    @blaming_damage
     def find(self, url: str) -> Hit | None:
         """The page that a URL leads to, however it is spelled, and through redirects."""
         import crawler
@@ -242,6 +275,7 @@ class Corpus:
         graph = self.file("graph", 0)
         return graph[name] if name in graph.places else np.broadcast_to(layout.UNKNOWN, len(self))
 
+    @blaming_damage
     def problems(self, kind: Kind, top: int = 100, start: int = 0) -> list[Problem]:
         """The broken or redirecting URLs that pages link to, those that most pages hold first."""
         if kind not in ("broken", "redirects") or start < 0:
@@ -271,12 +305,15 @@ class Corpus:
 
     def file(self, folder: str, number: int) -> ArrayFile:
         if (folder, number) not in self.files:
-            self.files[folder, number] = self.open(folder, number)
+            location = layout.part(self.location, folder, number)
+            self.files[folder, number] = ArrayFile(location, self.manifest.stamp)
         return self.files[folder, number]
 
     def open(self, folder: str, number: int) -> ArrayFile:
-        """As `file`, but not kept: for a job that passes through the whole corpus."""
-        return ArrayFile(layout.part(self.location, folder, number), self.manifest.stamp)
+        """As `file`, but verified and not kept: for a job that passes through the whole corpus."""
+        file = ArrayFile(layout.part(self.location, folder, number), self.manifest.stamp)
+        file.verify()
+        return file
 
     def index(self, shard: int) -> Index:
         if shard not in self.indexes:

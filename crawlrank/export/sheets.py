@@ -39,7 +39,7 @@ def csv_of(sheet: Sheet, corpus: Corpus) -> Iterator[bytes]:
 
 
 def all_urls(corpus: Corpus) -> pa.Array:
-    return pa.concat_arrays([strings(corpus.file("index", n), "urls") for n in corpus.shards])
+    return pa.concat_arrays([strings(corpus.open("index", n), "urls") for n in corpus.shards])
 
 
 def stretches_of(offsets: Array) -> Iterator[tuple[int, int, Array]]:
@@ -56,7 +56,7 @@ def held(kind: Kind, corpus: Corpus) -> Iterator[Columns]:
     urls = all_urls(corpus)
     cells_of = broken_cells if kind == "broken" else partial(redirect_cells, corpus)
     for part in range(len(getattr(corpus.manifest, kind)) - 1):
-        file = corpus.file(kind, part)
+        file = corpus.open(kind, part)
         offsets = file["holders.offsets"]
         for start, end, places in stretches_of(offsets):
             rows = [cells_of(problem_in(file, kind, row)) for row in range(start, end)]
@@ -90,7 +90,7 @@ def redirect_cells(corpus: Corpus, problem: Problem) -> tuple[object, ...]:
 def shards_of(corpus: Corpus) -> Iterator[tuple[int, pa.Array, pa.Array, pa.Array]]:
     """Each shard's number, and its pages' URLs, titles and scores."""
     for shard in corpus.shards:
-        index, titles = corpus.file("index", shard), strings(corpus.file("text", shard), "titles")
+        index, titles = corpus.open("index", shard), strings(corpus.open("text", shard), "titles")
         scores = pa.array(pagerank.format_scores(index["ranks"])).cast(pa.float64())
         yield shard, strings(index, "urls"), titles, scores
 
@@ -98,7 +98,7 @@ def shards_of(corpus: Corpus) -> Iterator[tuple[int, pa.Array, pa.Array, pa.Arra
 def pages(corpus: Corpus) -> Iterator[Columns]:
     all_depths, all_listed = corpus.depths, corpus.in_sitemap
     for shard, urls, titles, scores in shards_of(corpus):
-        span, links = slice(*corpus.manifest.shards[shard : shard + 2]), corpus.file("links", shard)
+        span, links = slice(*corpus.manifest.shards[shard : shard + 2]), corpus.open("links", shard)
         depths, listed = all_depths[span], all_listed[span]
         yield [
             urls,
@@ -119,7 +119,7 @@ def nodes(corpus: Corpus) -> Iterator[Columns]:
 def edges(corpus: Corpus) -> Iterator[Columns]:
     urls = all_urls(corpus)
     for shard in corpus.shards:
-        file, first = corpus.file("links", shard), corpus.manifest.shards[shard]
+        file, first = corpus.open("links", shard), corpus.manifest.shards[shard]
         offsets = file["out.offsets"]
         for start, end, places in stretches_of(offsets):
             targets = file["out"][offsets[start] : offsets[end]]

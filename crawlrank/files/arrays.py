@@ -21,11 +21,30 @@ def encoded(stamp: str, arrays: Mapping[str, Array]) -> Iterator[bytes | memoryv
     for name, array in arrays.items():
         places[name] = array.dtype.str, size, len(array)
         size += array.nbytes + -array.nbytes % ALIGNMENT
-    head = json.dumps({"stamp": stamp, "size": size, "arrays": places}).encode()
-    yield head + b" " * (-(len(head) + 1) % ALIGNMENT) + b"\n"
+    pieces: list[bytes | memoryview] = []
     for array in arrays.values():
-        yield np.ascontiguousarray(array).data
-        yield bytes(-array.nbytes % ALIGNMENT)
+        pieces += [np.ascontiguousarray(array).data, bytes(-array.nbytes % ALIGNMENT)]
+    crc = checksum(places, pieces)
+    head = json.dumps({"stamp": stamp, "size": size, "arrays": places, "crc": crc}).encode()
+    yield head + b" " * (-(len(head) + 1) % ALIGNMENT) + b"\n"
+    yield from pieces
+
+
+def checksum(places: object, pieces: list[bytes | memoryview]) -> int:
+    from isal.isal_zlib import crc32  # a search that goes well never needs it
+
+    crc = crc32(json.dumps(places).encode())
+    for piece in pieces:
+        crc = crc32(piece, crc)
+    return crc
+
+
+def distinct(numbers: Array) -> Array:
+    """The distinct numbers, in order. Sorts its argument in place."""
+    numbers.sort()
+    is_new = np.ones(len(numbers), bool)
+    np.not_equal(numbers[1:], numbers[:-1], out=is_new[1:])
+    return numbers[is_new]
 
 
 class Strings:
@@ -53,6 +72,7 @@ class ArrayFile:
     """One such file: memory-mapped if it is local, else fetched whole."""
 
     def __init__(self, location: str, stamp: str) -> None:
+        self.location = location
         try:
             self.content = (
                 locations.read(location) if locations.is_uri(location) else mapped(location)
@@ -60,7 +80,8 @@ class ArrayFile:
             self.start = self.content.find(b"\n") + 1
             head = json.loads(self.content[: self.start])
             is_whole = self.start + head["size"] == len(self.content)
-        except (FileNotFoundError, ValueError):
+            is_whole &= head.keys() - {"crc"} == {"stamp", "size", "arrays"}
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
             is_whole = False
         if not is_whole:
             raise Failure(f"{location} is missing or damaged; build the corpus again")
@@ -68,6 +89,12 @@ class ArrayFile:
             raise Failure(f"{location} is from another build than the corpus opened; open it again")
         self.places: dict[str, tuple[str, int, int]] = head["arrays"]
         self.views: dict[str, Array] = {}
+        self.crc: int | None = head.get("crc")  # corpus format 1 has none
+
+    def verify(self) -> None:
+        """Read the whole file, and fail if it is damaged."""
+        if self.crc not in (None, checksum(self.places, [memoryview(self.content)[self.start :]])):
+            raise Failure(f"{self.location} is damaged; build the corpus again")
 
     def __getitem__(self, name: str) -> Array:
         if name not in self.views:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from crawlrank.files import storage
-from crawlrank.files.arrays import Array
+from crawlrank.files.arrays import Array, distinct
 
 
 def by_key(table: pa.Table, keys: Array) -> Iterator[tuple[int, pa.Table]]:
@@ -71,14 +71,6 @@ def packed(rows: Array, values: Array) -> Array:
     pairs <<= 32
     pairs |= values
     return pairs
-
-
-def distinct(numbers: Array) -> Array:
-    """The distinct numbers, in order. Sorts its argument in place."""
-    numbers.sort()
-    is_new = np.ones(len(numbers), bool)
-    is_new[1:] = numbers[1:] != numbers[:-1]
-    return numbers[is_new]
 
 
 def grouped(pairs: Array, rows: int) -> tuple[Array, Array]:
