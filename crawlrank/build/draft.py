@@ -3,7 +3,7 @@
 import re
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from itertools import filterfalse
 from typing import TypeAlias
@@ -18,6 +18,7 @@ from crawlrank.files.locks import locked
 from crawlrank.files.tables import string_arrays
 
 MARKER = "unfinished-crawlrank-build"
+PARSED = f"parsed-{layout.VERSION}"
 FOLDERS = ("pages", "index", "text", "links", "graph", "broken", "redirects")
 OURS = re.compile(rf"{layout.MANIFEST}|({'|'.join(FOLDERS)})(/\d+\.(arrays|parquet))?|.*\.DS_Store")
 
@@ -30,17 +31,22 @@ class Draft:
     stamp: str
 
     @property
+    def own(self) -> str:
+        """What no other run writes to. Remote storage has no lock to keep a second one out."""
+        return storage.join(self.location, f"run-{self.stamp}")
+
+    @property
     def corpus(self) -> str:
-        return storage.join(self.location, "corpus")
+        return storage.join(self.own, "corpus")
 
     @property
     def parsed(self) -> str:
         """What has been read from the WARC files. A later run takes it up."""
-        return storage.join(self.location, f"parsed-{layout.VERSION}")
+        return storage.join(self.location, PARSED)
 
     @property
     def joined(self) -> str:
-        return storage.join(self.location, "joined")
+        return storage.join(self.own, "joined")
 
     def write(self, folder: str, number: int, **columns: Column) -> None:
         """Write an array file. A column is numbers, Arrow strings, or values and row offsets."""
@@ -84,17 +90,32 @@ def drafting(output: str) -> Iterator[Draft]:
     storage.make_folder(draft.location)
     local = storage.local_path(draft.location)
     with locked(local, "build") if local else nullcontext():
-        storage.write(marker, b"")
-        storage.remove(draft.corpus)
-        storage.remove(draft.joined)
+        storage.write(marker, draft.stamp.encode())
+        if local:  # the lock shows that no earlier run still needs its folder
+            for name in {*storage.names(draft.location)} - {MARKER, PARSED}:
+                storage.remove(storage.join(draft.location, name))
         for folder in draft.parsed, draft.joined, *(f"{draft.corpus}/{name}" for name in FOLDERS):
             storage.make_folder(folder)
         try:
             yield draft
         except BaseException:
+            yield_to_later_run(draft, output)
+            with suppress(OSError):  # Spark's tasks may still be writing there
+                storage.remove(draft.own)
             if not any(name.endswith(".parquet") for name in storage.names(draft.parsed)):
                 storage.remove(draft.location)  # there is nothing to take up later
             raise
+        yield_to_later_run(draft, output)
         check_replaceable(output)
         storage.publish(draft.corpus, output, layout.MANIFEST)
         storage.remove(draft.location)
+
+
+def yield_to_later_run(draft: Draft, output: str) -> None:
+    """Fail if a build of the same corpus has started since this one did."""
+    marker = storage.join(draft.location, MARKER)
+    is_under_way = storage.exists(marker)
+    if is_under_way and storage.read(marker) == draft.stamp.encode():
+        return
+    storage.remove(draft.own if is_under_way else draft.location)
+    raise Failure(f"a later build of {output} took over, so this one wrote nothing")
