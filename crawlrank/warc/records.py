@@ -141,10 +141,10 @@ class Reader:
         return True
 
     def salvage(self, member: int) -> Iterator[Record]:
-        """The first records of a damaged member, as far as their digests show them to be sound."""
+        """The records before a member's damage, of those whose digests show them to be sound."""
         reader = self.anew(member)
         for _ in range(self.anew(member).count_before_damage()):
-            if record := reader.record():
+            if (record := reader.record()) and has_true_digest(record):
                 yield record
 
     def count_before_damage(self) -> int:
