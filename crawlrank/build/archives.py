@@ -16,6 +16,7 @@ from crawlrank.build.receipts import Receipt
 from crawlrank.build.sources import END, Entry, Piece
 from crawlrank.engines.interface import Engine
 from crawlrank.files import storage
+from crawlrank.files.download import Download
 from crawlrank.files.streams import open_stream
 from crawlrank.files.tables import read_table
 from crawlrank.warc import wacz
@@ -47,9 +48,10 @@ def is_revisit_of_page(record: Record, capture: Capture | Damage | None) -> bool
 def read_records(piece: Piece, receipt: Receipt) -> Iterator[Record]:
     source = piece.file
     wanted = (0, END) if isinstance(source, Entry) else (piece.start, piece.stop)
-    with open_stream(source.location, *wanted) as file:
+    with open_stream(source.location, *wanted) as stream:
+        file = stream
         if isinstance(source, Entry):
-            file = wacz.open_entry(file, source.zip_size, source.name)
+            file = wacz.open_entry(stream, source.zip_size, source.name)
         if file is None:
             receipt.lose(Damage("byte 0", "bad zip data", loses_rest=True))
             receipt.end = END
@@ -69,6 +71,8 @@ def read_records(piece: Piece, receipt: Receipt) -> Iterator[Record]:
                     record.fields["warc-date"] = piece.date
                 yield record
         receipt.end = reader.offset or 0
+        if isinstance(stream, Download):
+            receipt.version = stream.version or ""
 
 
 def revisited_captures(piece: Piece, receipt: Receipt) -> Captures:

@@ -23,7 +23,7 @@ from crawlrank.build.sources import Piece
 from crawlrank.engines.interface import CAPACITY, Engine
 from crawlrank.errors import Failure
 from crawlrank.files import progress, storage
-from crawlrank.files.download import is_web
+from crawlrank.files.download import is_unchanged, is_web
 from crawlrank.files.tables import string_arrays, write_table
 from crawlrank.graph.ranking import MAX_PAGES
 from crawlrank.graph.urlkey import url_key
@@ -114,7 +114,11 @@ def parse_piece(folder: str, capacity: int, piece: Piece | Folder) -> Receipt:
     name = piece.name
     stored = storage.join(folder, f"{name}.json")
     if storage.exists(stored):
-        return decode_receipt(storage.read(stored))
+        receipt = decode_receipt(storage.read(stored))
+        url = piece.file.location if isinstance(piece, Piece) else ""
+        if not is_web(url) or is_unchanged(url, receipt.version):
+            return receipt
+        storage.remove(stored)  # its parts are about to be written over
     if isinstance(piece, Folder):
         receipt = Receipt(piece.location, 0, records={"resource": len(piece.pages)})
         captures: Captures = ((NO_RECORD, capture) for capture in captures_in(piece))

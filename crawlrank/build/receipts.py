@@ -10,11 +10,12 @@ from crawlrank.warc.revisits import Revisit
 
 @dataclass
 class Receipt:
-    """Once it is stored, its piece is never read again."""
+    """Once it is stored, its piece is read again only if its file has changed."""
 
     source: str
     first: int  # the offset at which reading began
     end: int = 0  # and that of the next piece's first record
+    version: str = ""  # of a download: its ETag or Last-Modified
     parts: list[str] = field(default_factory=list)
     pages: int = 0
     links: int = 0

@@ -1,6 +1,6 @@
 """A file on a web server, read as a stream that picks up where it broke off."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 
 import requests
@@ -23,8 +23,8 @@ def is_web(location: str) -> bool:
 class Download(AbstractContextManager["Download"]):
     """Has `read` and `seek`, as a binary file does."""
 
-    def __init__(self, url: str) -> None:
-        self.url, self.position = url, 0
+    def __init__(self, url: str, method: str = "GET") -> None:
+        self.url, self.method, self.position = url, method, 0
         self.size = 0  # known from the first read on, if the server tells
         self.reply: requests.Response | None = None
         self.version: str | None = None  # None until the server has answered
@@ -62,7 +62,10 @@ class Download(AbstractContextManager["Download"]):
         headers = {"User-Agent": f"crawlrank/{crawler.VERSION}", "Accept-Encoding": "identity"}
         if self.position:
             headers["Range"] = f"bytes={self.position}-"
-        self.reply = reply = requests.get(self.url, headers=headers, stream=True, timeout=TIMEOUT)
+        reply = requests.request(
+            self.method, self.url, headers=headers, stream=True, timeout=TIMEOUT
+        )
+        self.reply = reply
         self.version = self.version or ""
         if reply.status_code in crawler.TEMPORARY:
             self.hang_up()
@@ -88,3 +91,11 @@ class Download(AbstractContextManager["Download"]):
         while unwanted and (data := reply.raw.read(min(unwanted, 1 << 20))):
             unwanted -= len(data)
         return reply
+
+
+def is_unchanged(url: str, version: str) -> bool:
+    """Whether the server still gives that ETag or Last-Modified. It may give neither."""
+    with Download(url, "HEAD") as download, suppress(Failure):
+        if version:
+            download.read(1)
+    return download.version == version

@@ -100,3 +100,11 @@ def test_too_many_pages_are_refused_before_the_rest_is_read(tmp_path, monkeypatc
     with pytest.raises(Failure, match="more than 5 pages"):
         build_from([site], tmp_path / "other", base_url=BASE)
     assert not (tmp_path / "other.partial").exists()
+
+
+def test_a_link_to_a_hidden_file_is_broken_only_if_it_is_missing(tmp_path):
+    (tmp_path / "site/.well-known").mkdir(parents=True)
+    (tmp_path / "site/.well-known/x").write_text("here")
+    (tmp_path / "site/a.html").write_text("<a href=.well-known/x></a><a href=.well-known/y></a>")
+    corpus, _ = build_from([tmp_path / "site"], tmp_path / "corpus", base_url=BASE)
+    assert [url for url, *_ in problems(corpus, "broken")] == [BASE + ".well-known/y"]

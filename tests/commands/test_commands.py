@@ -194,8 +194,14 @@ class Archive(BaseHTTPRequestHandler):
         body = server.files[self.path][start:]
         self.send_response(206 if start else 200)
         self.send_header("Content-Length", str(len(body)))
+        self.send_header("ETag", '"1"')
         self.end_headers()
         return self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)
+
+    def do_HEAD(self):
+        self.send_response(200)
+        self.send_header("ETag", '"1"')
+        self.end_headers()
 
     def log_message(self, *_):
         pass
@@ -256,9 +262,9 @@ def test_an_interrupted_build_keeps_the_old_corpus_and_its_finished_files(server
 
 
 def test_a_download_that_was_no_warc_is_fetched_again(warc, tmp_path):
-    good, other = status(200, warc.read_bytes()), status(200, page("http://h.test/c"))
+    good, other = status(200, warc.read_bytes(), ETag="1"), status(200, page("http://h.test/c"))
     site = {
-        "/1": good,
+        "/1": in_turn(good, status(200, "only its head is asked for", ETag="1")),
         "/2": in_turn(status(200, "Log in"), other),
         "/3": in_turn(status(404), good),
     }
@@ -267,7 +273,18 @@ def test_a_download_that_was_no_warc_is_fetched_again(warc, tmp_path):
         with pytest.raises(Failure, match="404"):
             build_from(sources, tmp_path / "corpus")
         corpus, notices = build_from(sources, tmp_path / "corpus")
-    assert (len(corpus), notices, server.requested.count("/1")) == (3, [], 1)
+    assert (len(corpus), notices) == (3, [])
+
+
+@pytest.mark.parametrize("tags", [[{"ETag": "1"}, {"ETag": "2"}], [{}, {}]])
+def test_a_download_that_may_have_changed_is_fetched_again(tmp_path, tags):
+    old, new = status(200, page(A, "old"), **tags[0]), status(200, page(A, "new"), **tags[1])
+    site = {"/1": in_turn(old, new), "/2": in_turn(status(404), status(200, page(A + "2")))}
+    with serving(site) as server:
+        sources = [server.url + path for path in site]
+        with pytest.raises(Failure, match="404"):
+            build_from(sources, tmp_path / "corpus")
+        assert build_from(sources, tmp_path / "corpus")[0].search("new")
 
 
 def test_a_users_file_in_a_subfolder_of_a_corpus_is_never_deleted(warc, corpus):
