@@ -20,6 +20,7 @@ RECORD_START = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 HEAD_END = re.compile(rb"\n\r?\n")
+HEAD_STOP = re.compile(rb"\n(?:\r?\n|(WARC/))")  # its end, or else the next record's start
 NEWLINES = re.compile(rb"[\r\n]*")
 FIELD = re.compile(r"\n([^:\n]+):[ \t]*([^\r\n]*)")
 
@@ -87,6 +88,7 @@ class Reader:
 
     def __init__(self, window: Window, codec: Codec | None, offset: int = 0) -> None:
         self.window, self.codec = window, codec
+        self.file_size = float("inf")  # until its end has been met
         self.go_to(offset)
 
     def go_to(self, offset: int) -> None:
@@ -201,16 +203,18 @@ class Reader:
     def head(self) -> bytes:
         if not self.is_at_warc():
             raise Unreadable("no WARC header")
-        while not (end := HEAD_END.search(self.buffer, self.cursor, self.cursor + MAX_HEAD)):
+        while not (end := HEAD_STOP.search(self.buffer, self.cursor)):
             if len(self.buffer) - self.cursor > MAX_HEAD or not self.fill():
                 raise Unreadable("cut off")
-        if not WARC_START.match(self.buffer, self.cursor):
+        if end[1] or not WARC_START.match(self.buffer, self.cursor):
             raise Unreadable("no WARC header")
         head, self.cursor = self.buffer[self.cursor : end.start()], end.end()
         return head
 
     def take(self, size: int) -> bytes:
         """Pass over `size` bytes, and return up to MAX_BLOCK of them."""
+        if not self.codec and (self.offset or 0) + size > self.file_size:
+            raise Unreadable("cut off")  # or each such record would be read to the file's end
         pieces, taken = [], 0
         while True:
             piece = self.buffer[self.cursor : self.cursor + size - taken]
@@ -244,6 +248,7 @@ class Reader:
         """Decode some more; False at the end of the file."""
         data = self.window.at(self.fed, self.codec.feed_size if self.codec else SCAN_SIZE)
         if not data:
+            self.file_size = self.fed
             if self.inflater:
                 self.inflater = None
                 raise Unreadable("cut off")

@@ -197,3 +197,10 @@ def test_revisits_without_originals_are_counted(tmp_path):
     corpus, [notice] = build_from([write_warc(tmp_path / "a.warc", records)], tmp_path / "corpus")
     assert "originals aren't among the sources: 2, the first of 'http://a.test/a'" in notice
     assert [url for url, *_ in problems(corpus, "redirects")] == [SITE + "moved"]
+
+
+@pytest.mark.parametrize("unit", [b"WARC/1.0\n", b"WARC/1.0\nContent-Length: 999999999\n\n"])
+def test_a_run_of_damaged_records_costs_only_those(unit):
+    file = io.BytesIO(unit * 5000 + RECORDS[0])
+    *lost, last = open_records(file).records(float("inf"))
+    assert (len(lost), last.fields["warc-target-uri"]) == (5000, NAMES[0])
