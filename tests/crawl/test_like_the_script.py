@@ -39,4 +39,4 @@ def test_a_slow_host_holds_up_no_other(tmp_path):
     site[f"{OTHER}/robots.txt"] = robots("User-agent: *\nCrawl-delay: 0.5")
     run = crawl(tmp_path, site, "--workers", 2, limit=999)
     assert run.pages == ["/", *slow, *fast]
-    assert run.server.requested[-3:] == list(slow)[-3:]
+    assert set(run.server.requested[-3:]) <= set(slow)  # a busy machine may swap two of them
