@@ -171,13 +171,13 @@ def read_pairs(path: str, pages: Pages) -> tuple[Ints, Ints]:
             if source is not None and target is not None:
                 sources.append(source)
                 targets.append(target)
-                continue
-            link = parse_link(trimmed(line), pages)
-            if link:
-                sources.append(link[0])
-                targets.append(link[1])
             elif trimmed(line).strip(",;"):  # neither blank, nor a spreadsheet's empty row
-                strays.append((number, len(COLUMN.findall(line))))
+                link = parse_link(trimmed(line), pages)
+                if link:
+                    sources.append(link[0])
+                    targets.append(link[1])
+                else:
+                    strays.append((number, len(COLUMN.findall(line))))
     if strays:
         report_strays(path, strays, len(sources))
     return np.fromiter(sources, np.int32), np.fromiter(targets, np.int32)
