@@ -123,7 +123,7 @@ COMMA = re.compile(r"[,;|]|->")
 BRACKETED = re.compile(r"[(\[](.*)[)\]],?")
 QUOTED = re.compile(r"u?(['\"])(.*)\1")
 COLUMN = re.compile(r"[^\s,;|]+")
-TITLE = re.compile(r"[^./]*|[^/]* [^/]*")  # a word without a dot, or several words; no slash
+TITLE = re.compile(r"[^./]*|[^/ ]* [^/]*")  # a word without a dot, or several words; no slash
 BACKWARDS = re.compile(r"(?i)\W*(target|to|dst|dest(ination)?)(.?url)?\W+(source|from|src)\S*")
 
 

@@ -81,6 +81,11 @@ def test_a_title_above_urls_is_no_page(read, first, is_page):
     assert read("\n".join([first, *URLS]), "")[0] == [first] * is_page + URLS
 
 
+def test_a_first_line_of_a_million_spaces_is_judged_in_linear_time(read):
+    first = "x" + " " * 10**6 + "/"
+    assert read(f"{first}\n{URLS[0]}", "")[0] == [first, URLS[0]]
+
+
 def test_names_that_look_like_punctuation_are_read_as_they_stand(read):
     names = ["a", "a,", "(a", "b)", "b", "'b'"]
     assert read("\n".join(names), "a, b\n(a b)\na 'b'\n(a,, b)")[1] == [
