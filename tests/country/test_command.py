@@ -269,7 +269,9 @@ def test_a_failed_training_leaves_the_old_model(tmp_path, geoip, refusal, pages,
     assert sorted(file.name for file in tmp_path.iterdir()) == ["corpus", "model", "pages.warc"]
 
 
-@pytest.mark.parametrize("content", [None, b"", b"1.0.0.0,1.0.0.255,AU\n", gzip.compress(b"x")])
+@pytest.mark.parametrize(
+    "content", [None, b"", b"1.0.0.0,1.0.0.255,AU\n", gzip.compress(b"x", mtime=0)]
+)
 def test_a_missing_or_wrong_mmdb_file_says_where_to_get_one(usual, tmp_path, refusal, content):
     if content is not None:
         (tmp_path / "x.mmdb").write_bytes(content)
@@ -297,7 +299,7 @@ def test_other_wrong_files_for_train(usual, tmp_path, geoip, refusal):
         (b"<p>" + b"x" * (16 << 20), "over 16 MiB"),
         (b"MIME-Version: 1.0\n\n<p>=D0=B4", "neither HTML nor WARC"),
         ("<meta charset=utf-8><p>会社概要".encode("shift_jis"), "save it as UTF-8"),
-        (gzip.compress(b"<p>x"), "is no WARC file"),
+        (gzip.compress(b"<p>x", mtime=0), "is no WARC file"),
     ],
     ids=["empty", "pdf", "png", "huge", "mhtml", "wrong charset", "gzip"],
 )
