@@ -16,7 +16,7 @@ try:
     from collections.abc import Callable, Iterator
     from contextlib import contextmanager, suppress
     from functools import partial
-    from itertools import count, islice
+    from itertools import count, dropwhile, islice
     from pathlib import Path
     from typing import BinaryIO, NamedTuple, NoReturn, Optional, TextIO, Union
 
@@ -124,15 +124,16 @@ BRACKETED = re.compile(r"[(\[](.*)[)\]],?")
 QUOTED = re.compile(r"u?(['\"])(.*)\1")
 COLUMN = re.compile(r"[^\s,;|]+")
 TITLE = re.compile(r"[^./]*|[^/ ]* [^/]*")  # a word without a dot, or several words; no slash
-BACKWARDS = re.compile(r"(?i)\W*(target|to|dst|dest(ination)?)(.?url)?\W+(source|from|src)\S*")
+BACKWARDS = re.compile(r"(?i)\W*(target|to|dst|dest(ination)?)(.?url|.?page)?\W+(source|from|src)")
 
 
 def read_pages(path: str) -> Pages:
     """The number of each distinct name in the URL list, in file order."""
     with reading(path) as file:
         names = list(dict.fromkeys(filter(None, map(trimmed, file))))
-    if len(names) > 1 and TITLE.fullmatch(names[0]) and all("://" in name for name in names[1:]):
-        del names[0]
+    untitled = list(dropwhile(TITLE.fullmatch, names))
+    if untitled and all("://" in name for name in untitled):
+        names = untitled
     if not names:
         raise Failure(f"{path} lists no pages; give the crawler's URL list first, then its links")
     return {name: number for number, name in enumerate(names)}
@@ -219,7 +220,7 @@ def parse_link(line: str, pages: Pages) -> Optional[tuple[int, int]]:
             return listed.pop()
         if len(pairs) == 1:
             unlisted += pairs
-    if BACKWARDS.fullmatch(line):
+    if BACKWARDS.match(line):
         raise Failure(f"the header {line!r} puts targets first; swap the two columns")
     return max(unlisted, default=None)  # UNLISTED is -1, so a listed source wins
 

@@ -75,7 +75,7 @@ def test_a_link_with_an_unlisted_end_is_dropped_in_any_form(read, form):
 
 
 @pytest.mark.parametrize(
-    ("first", "is_page"), [("url", False), ("Pages of a.test", False), ("a.test", True)]
+    ("first", "is_page"), [("url", False), ("Pages of a.test\n=====", False), ("a.test", True)]
 )
 def test_a_title_above_urls_is_no_page(read, first, is_page):
     assert read("\n".join([first, *URLS]), "")[0] == [first] * is_page + URLS
@@ -174,7 +174,9 @@ def test_two_megabytes_of_one_thing_take_linear_time(read, unit):
     assert time.process_time() - start < 120  # quadratic time would be an hour
 
 
-@pytest.mark.parametrize("header", ["target,source", "To From", '"dst_url"\t"src_url"'])
+@pytest.mark.parametrize(
+    "header", ["target,source", "To From", "Target URL,Source URL", '"dst_url"\t"src_url"']
+)
 def test_a_header_that_puts_targets_first_is_refused(read, header):
     with pytest.raises(pagerank.Failure, match="swap the two columns"):
         read("a\nb", f"{header}\nb a")
