@@ -6,6 +6,7 @@ from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
 import crawler
+from crawlrank.text.embeds import SOURCES
 from crawlrank.text.meter import metered_tree
 
 # Elements that a browser sets apart from their neighbours. All others run on with the text.
@@ -24,14 +25,17 @@ EMPTY_RAW_TEXT = re.compile(r"<(?:script|style|title|textarea|iframe)\b[^<>]*/>"
 
 MOST_LINKS = 200_000  # with embeds; a short href may stand for a URL of 2 KB
 GAPS = frozenset(f"{BLOCKS} {BREAKS}".split())
-KEPT_FLAT = frozenset("a area base body frame html img link meta".split())  # noqa: SIM905
-KEPT_ATTRIBUTES = frozenset("alt content href http-equiv lang name rel src".split())  # noqa: SIM905
+KEPT_FLAT = frozenset(["a", "area", "base", "body", "frame", "html", "meta", *SOURCES])
+KEPT_ATTRIBUTES = frozenset(
+    ["alt", "content", "http-equiv", "lang", "name", "rel", *LINK_ATTRIBUTES]
+)
+NEVER_NESTED = frozenset(["audio", "object", "video"])  # so each is closed at once
 # Each branch may stop at the end of the page, so none backtracks.
 TOKEN = re.compile(
     r"""
       <!--(?:-?>|.*?(?:--!?>|\Z))                       # a comment
-    | <(?P<raw>iframe|noembed|noframes|script|style|textarea|title|xmp)(?=[\s/>])
-      [^>]*>?(?P<text>.*?)(?:</(?P=raw)(?=[\s/>])[^>]*>?|\Z)  # an element that holds only text
+    | <(?P<raw>iframe|noembed|noframes|script|style|template|textarea|title|xmp)(?=[\s/>])
+      (?P<own>[^>]*)>?(?P<text>.*?)(?:</(?P=raw)(?=[\s/>])[^>]*>?|\Z)  # an element without links
     | <(?P<end>/?)(?P<name>[a-z][^\s/>]*)               # any other tag,
       (?P<rest>[^>=]*(?:=\s*(?:"[^"]*"?|'[^']*'?|[^\s>]*)[^>=]*){0,1000}[^>]*)>?  # and attributes
     """,
@@ -80,15 +84,21 @@ def drop_surplus_links(tree: LexborHTMLParser) -> bool:
 
 
 def flat(token: re.Match[str]) -> str:
-    """What stays of a token in a page of only text, links and directives, with nothing nested."""
+    """What stays of a token in a page of only text, links, embeds and directives, none nested."""
     if raw := token["raw"]:
-        return f"<{raw}>{token['text']}</{raw}>"
+        if raw.lower() == "template":
+            return ""
+        return f"<{raw}{kept_of(token['own'])}>{token['text']}</{raw}>"
     name = (token["name"] or "").lower()
     if name not in KEPT_FLAT:
         return "\n\n" if name in GAPS else ""
-    found = ATTRIBUTE.finditer(token["rest"])
-    attributes = [one[0] for one in found if one[1].lower() in KEPT_ATTRIBUTES]
-    return f"<{token['end']}{' '.join([name, *attributes])}>"
+    tag = f"<{token['end']}{name}{kept_of(token['rest'])}>"
+    return f"{tag}</{name}>" if name in NEVER_NESTED else tag
+
+
+def kept_of(attributes: str) -> str:
+    found = ATTRIBUTE.finditer(attributes)
+    return "".join(f" {one[0]}" for one in found if one[1].lower() in KEPT_ATTRIBUTES)
 
 
 def link_tags(tree: LexborHTMLParser) -> list[crawler.Tag]:

@@ -52,6 +52,16 @@ def test_a_flattened_page_keeps_its_words_links_and_directives(shape):
     assert [word for word in words(found.text) if word not in ("text", "x")] == ["word", "last"]
 
 
+def test_a_flattened_page_has_the_links_and_embeds_of_a_cheap_one():
+    tail = """<template><a href=no></a></template><script src=s.js></script><a href=yes>yes</a>
+        <iframe src=f></iframe><img srcset="z.png 2x"><video src=v poster=p><source src=w></video>
+        <object data=o></object><p>after"""
+    cheap, costly = (parse_page(SHAPES["fonts"](count) + tail, URL) for count in (9, 4000))
+    assert (cheap.simplified, costly.simplified) == ("", "flattened")
+    assert (costly.anchors, costly.embeds) == (cheap.anchors, cheap.embeds)
+    assert (len(costly.anchors), len(costly.embeds), words(costly.text)[-1]) == (1, 7, "after")
+
+
 def test_a_page_that_is_too_costly_even_when_flat_keeps_its_start(monkeypatch):
     monkeypatch.setattr(meter, "MOST_MEMORY", 1 << 20)
     found = parse_page(SHAPES["links"](20_000), URL)
