@@ -122,16 +122,19 @@ def drop_needless_revisits(folder: str, receipts: list[Receipt]) -> None:
         return
     wanted = pa.array(urls.values(), pa.string())
     parts = (storage.join(folder, part) for receipt in receipts for part in receipt.parts)
-    tables = (read_table(part, ["url", "date", "kind"]) for part in parts)
-    latest: dict[str | None, int] = {}
+    tables = (read_table(part, ["url", "date", "kind", "payload"]) for part in parts)
+    latest: dict[str | None, str | None] = {}  # each URL's payload; None if it gave no body
     if matching := [table.filter(pc.is_in(table["url"], wanted)) for table in tables]:
         rows = pa.concat_tables(matching).sort_by([("date", "ascending"), ("kind", "ascending")])
         for row in rows.to_pylist():
             if row["kind"] not in (Kind.UNREACHED, Kind.UNREAD):
-                latest[row["url"]] = row["kind"]
+                has_body = row["kind"] in (Kind.PAGE, Kind.OTHER)
+                latest[row["url"]] = row["payload"] if has_body else None
+    unsettled = set()  # of such a URL every revisit counts, since any may be its last word
     for receipt in receipts:
-        receipt.revisits = [
-            one
-            for one in receipt.revisits
-            if one.is_of_another_url or latest.get(urls[one.url]) not in (Kind.PAGE, Kind.OTHER)
-        ]
+        for one in receipt.revisits:
+            payload = latest.get(urls[one.url])
+            if payload is None or not one.may_repeat(payload):
+                unsettled.add(one.url)
+    for receipt in receipts:
+        receipt.revisits = [one for one in receipt.revisits if one.url in unsettled]

@@ -29,6 +29,7 @@ from crawlrank.graph.ranking import MAX_PAGES
 from crawlrank.graph.urlkey import url_key
 from crawlrank.text.page import Page
 from crawlrank.warc.records import Damage, Record
+from crawlrank.warc.revisits import payload_of
 
 ROW_SIZE = 400  # the bytes that a capture takes besides its text and links
 MALFORMED = "the address is malformed"
@@ -55,6 +56,7 @@ CAPTURES = pa.schema(
         "link_texts": pa.list_(pa.string()),
         "noindex": pa.bool_(),
         "canonical": pa.uint64(),
+        "payload": pa.string(),  # its digest, as a revisit would give it
     }
 )
 
@@ -203,6 +205,7 @@ def row_of(record: Record, capture: Capture, page: Page) -> tuple[Any, ...]:
         [text for _, text in links],
         page.noindex,
         url_key(page.canonical) if page.canonical else 0,
+        payload_of(record),
     )
 
 

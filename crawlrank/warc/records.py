@@ -181,7 +181,10 @@ class Reader:
         ended = self.buffer.startswith(b"\r\n\r\n", self.cursor)
         if self.skip_newlines() and not ended and not (self.is_at_warc() or self.arc_line()):
             raise Unreadable("wrong record length")
-        return Record(fields, block)
+        record = Record(fields, block)
+        if not self.codec and "warc-block-digest" in fields and has_true_digest(record) is False:
+            raise Unreadable("wrong digest")  # a plain file has no other checksum
+        return record
 
     def is_at_warc(self) -> bool:
         self.fill_member(5)
@@ -208,7 +211,10 @@ class Reader:
                 raise Unreadable("cut off")
         if end[1] or not WARC_START.match(self.buffer, self.cursor):
             raise Unreadable("no WARC header")
-        head, self.cursor = self.buffer[self.cursor : end.start()], end.end()
+        head = self.buffer[self.cursor : end.start()]
+        if head.count(b"\nWARC-Type:") > 1 or head.count(b"\nWARC-Record-ID:") > 1:
+            raise Unreadable("cut off")  # in the middle of a line, where another record begins
+        self.cursor = end.end()
         return head
 
     def take(self, size: int) -> bytes:

@@ -11,6 +11,11 @@ class Revisit(NamedTuple):
     ip: str
     names: list[str]  # for its original
     is_of_another_url: bool  # as far as it says
+    payload: str  # the digest of the body that it stands for, if it says
+
+    def may_repeat(self, payload: str) -> bool:
+        """Whether it may stand for a body of its own URL that has this digest, or has none."""
+        return not self.is_of_another_url and (not payload or self.payload in ("", payload))
 
     def response_from(self, original: Record) -> Record:
         own = {"warc-target-uri": self.url, "warc-date": self.date, "warc-ip-address": self.ip}
@@ -23,7 +28,12 @@ def revisit_of(record: Record) -> Revisit:
     other = fields.get("warc-refers-to-target-uri", "").strip("<> ") or url
     names = names_from(record, "warc-refers-to", other, "warc-refers-to-date")
     date, ip = fields.get("warc-date", ""), fields.get("warc-ip-address", "")
-    return Revisit(url, date, ip, names, other != url)
+    had_no_body = fields.get("warc-profile", "").strip().endswith("server-not-modified")
+    return Revisit(url, date, ip, names, other != url, "" if had_no_body else payload_of(record))
+
+
+def payload_of(record: Record) -> str:
+    return record.fields.get("warc-payload-digest", "").strip().lower()
 
 
 def names_of(original: Record) -> list[str]:
@@ -35,8 +45,5 @@ def names_of(original: Record) -> list[str]:
 
 
 def names_from(record: Record, id_field: str, url: str, date_field: str) -> list[str]:
-    digest, id, date = (
-        record.fields.get(name, "").strip()
-        for name in ("warc-payload-digest", id_field, date_field)
-    )
-    return [name for name in (digest.lower(), id, date and f"{url} {date}") if name]
+    id, date = (record.fields.get(name, "").strip() for name in (id_field, date_field))
+    return [name for name in (payload_of(record), id, date and f"{url} {date}") if name]

@@ -1,6 +1,7 @@
 """Real archives, damaged ones, and bodies in every coding."""
 
 import gzip
+import hashlib
 import html
 import random
 import re
@@ -16,7 +17,7 @@ from crawlrank.corpus import layout
 from crawlrank.errors import Failure
 from crawlrank.warc.records import Damage, Record, open_records
 from tests.corpus.support import TINY, build_from, corpus_of, pages, urls
-from tests.warcs import page, record, response, write_warc
+from tests.warcs import page, record, response, revisit, write_warc
 
 REFUSED = {
     "body-none-truncated.warc.gz": "cut off",
@@ -103,8 +104,8 @@ HTML = b"<p>needle"
 @pytest.mark.parametrize(
     ("headers", "body"),
     [
-        ({"Content-Encoding": "GZIP"}, gzip.compress(HTML)),
-        ({"Content-Encoding": "gzip"}, gzip.compress(HTML)[:-6]),
+        ({"Content-Encoding": "GZIP"}, gzip.compress(HTML, mtime=0)),
+        ({"Content-Encoding": "gzip"}, gzip.compress(HTML, mtime=0)[:-6]),
         ({"Content-Encoding": "deflate"}, zlib.compress(HTML)),
         ({"Content-Encoding": "deflate"}, zlib.compress(HTML, wbits=-15)),
         ({"Content-Encoding": "zstd"}, pa.compress(HTML, "zstd", asbytes=True)),
@@ -253,3 +254,32 @@ def test_a_record_that_lost_a_vital_line_is_reported(tmp_path, lost):
     records = [page("http://a.test/").replace(lost, b"x" * len(lost)), page("http://b.test/")]
     corpus, [notice] = build_from([write_warc(tmp_path / "a.warc", records)], tmp_path / "corpus")
     assert (urls(pages(corpus)), "can't be read" in notice) == (["http://b.test/"], True)
+
+
+def test_a_record_cut_anywhere_in_its_head_costs_no_other(tmp_path):
+    a, b, c = (page(f"http://h.test/{name}", title=name) for name in "abc")
+    for cut in range(b.index(b"WARC-Type") + len("WARC-Type:"), b.index(b"\r\n\r\n")):
+        found, is_told = read_pages(write_warc(tmp_path / "a.warc", [a, b[:cut], c]))
+        assert [(url[-1], one.title) for url, one in found] == [("a", "a"), ("c", "c")], cut
+        assert is_told, cut
+
+
+def test_a_plain_record_that_fails_its_digest_is_lost_and_told(tmp_path):
+    block = b"<title>good</title>"
+    digest = {"WARC-Block-Digest": f"sha256:{hashlib.sha256(block).hexdigest()}"}
+    a, b = (
+        record("resource", f"http://h.test/{n}", block, "text/html", fields=digest) for n in "ab"
+    )
+    found, is_told = read_pages(write_warc(tmp_path / "a.warc", [a.replace(b"good", b"gxod"), b]))
+    assert ([url for url, _ in found], is_told) == (["http://h.test/b"], True)
+
+
+@pytest.mark.parametrize("revisited", ["1", "2", "12", "21"])
+def test_a_revisit_may_go_back_to_an_older_version(tmp_path, revisited):
+    def of(version, day):
+        return {"date": f"2024-01-0{day}T00:00:00Z", "fields": {"WARC-Payload-Digest": version}}
+
+    url = "http://h.test/"
+    records = [page(url, title=version, **of(version, version)) for version in "12"]
+    records += [revisit(url, **of(version, day)) for day, version in enumerate(revisited, 3)]
+    assert [hit.title for hit in pages(corpus_of(tmp_path, records))] == [revisited[-1]]
