@@ -25,7 +25,9 @@ EMPTY_RAW_TEXT = re.compile(r"<(?:script|style|title|textarea|iframe)\b[^<>]*/>"
 
 MOST_LINKS = 200_000  # with embeds; a short href may stand for a URL of 2 KB
 GAPS = frozenset(f"{BLOCKS} {BREAKS}".split())
-KEPT_FLAT = frozenset(["a", "area", "base", "body", "frame", "html", "meta", *SOURCES])
+LINKS_AND_DIRECTIVES = "a area base body frame html meta"
+NOTES = "datalist noscript rp rt ruby sup"  # their text would run into the words beside them
+KEPT_FLAT = frozenset([*LINKS_AND_DIRECTIVES.split(), *NOTES.split(), *SOURCES])
 KEPT_ATTRIBUTES = frozenset(
     ["alt", "content", "http-equiv", "lang", "name", "rel", *LINK_ATTRIBUTES]
 )

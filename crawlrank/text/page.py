@@ -25,7 +25,7 @@ def around(part: Field, gap: str = GAP) -> tuple[bytes, bytes]:
 
 
 BLOCK, ANCHOR, BOX, BREAK, IMAGE, MEDIUM, HIDDEN, DIRECTIVE, RAISED = range(9)
-HEADING, TERM, MENU, TEMPLATE = range(9, 13)
+HEADING, TERM, MENU, TEMPLATE, DRAWING = range(9, 14)
 TAGS = {
     BLOCK: BLOCKS,
     ANCHOR: "a",
@@ -40,11 +40,13 @@ TAGS = {
     TERM: "dt",
     MENU: "footer nav",
     TEMPLATE: "template",
+    DRAWING: "svg",
 }
 ROLES = {
     LexborHTMLParser("").create_node(tag).tag_id: role
     for role, tags in TAGS.items()
     for tag in tags.split()
+    if tag != "text"  # SVG's, for which lexbor has no fixed number
 }
 EMBEDDING = {LexborHTMLParser("").create_node(tag).tag_id for tag in SOURCES}
 MARKS = {HEADING: around(Field.HEADING), TERM: around(Field.TERM), MENU: around(Field.MENU)}
@@ -174,6 +176,10 @@ def note(node: LexborNode, role: int, finds: Finds) -> None:
         finds.directives.append(tag)
         if (href := crawler.href_of(*tag)) is not None:
             finds.links.append((href, node))
+    elif role == DRAWING:
+        for block in [node, *([] if is_in_drawing(node) else node.css("text"))]:
+            block.insert_before(GAP)
+            block.insert_after(GAP)
     elif role == RAISED:
         if not node.text()[:1].isalpha():  # a footnote's number, but not the end of "1st"
             node.insert_before(SEAM)

@@ -62,6 +62,14 @@ def test_a_flattened_page_has_the_links_and_embeds_of_a_cheap_one():
     assert (len(costly.anchors), len(costly.embeds), words(costly.text)[-1]) == (1, 7, "after")
 
 
+@pytest.mark.parametrize("fonts", [0, 4000])
+def test_notes_and_labels_stay_apart_from_their_neighbours(fonts):
+    tail = """<p><ruby>kan<rt>no</ruby> Einstein<sup>1</sup><noscript>no</noscript>
+        x<svg><text>apples</text><svg><text>pears</text><text>plums</text></svg></svg>y"""
+    found = words(parse_page(SHAPES["fonts"](fonts) + tail, URL).text)
+    assert found[-8:] == ["kan", "einstein", "1", "x", "apples", "pears", "plums", "y"]
+
+
 def test_a_page_that_is_too_costly_even_when_flat_keeps_its_start(monkeypatch):
     monkeypatch.setattr(meter, "MOST_MEMORY", 1 << 20)
     found = parse_page(SHAPES["links"](20_000), URL)
