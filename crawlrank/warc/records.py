@@ -8,7 +8,7 @@ import base64
 import hashlib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from crawlrank.warc import arc
@@ -20,7 +20,8 @@ RECORD_START = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 HEAD_END = re.compile(rb"\n\r?\n")
-HEAD_STOP = re.compile(rb"\n(?:\r?\n|(WARC/))")  # its end, or else the next record's start
+# Its end; or else the next record's start, which may follow a cut in the middle of a line.
+HEAD_STOP = re.compile(rb"\n(?:\r?\n|(WARC/|(?<=.WARC/1\.\d\r\n)WARC-(?:Type|Record-ID):))")
 NEWLINES = re.compile(rb"[\r\n]*")
 FIELD = re.compile(r"\n([^:\n]+):[ \t]*([^\r\n]*)")
 
@@ -28,6 +29,7 @@ MAX_HEAD = 1 << 18
 MAX_BLOCK = 17 << 20  # the crawler's largest page and its headers; of a longer block, the start
 READ_SIZE = 1 << 20
 SCAN_SIZE = 1 << 14
+SALVAGE_SIZE = 256  # bytes fed at a time, since an error takes all that they would have given
 DIGESTS = ("md5", "sha1", "sha256", "sha512")
 
 
@@ -144,8 +146,10 @@ class Reader:
 
     def salvage(self, member: int) -> Iterator[Record]:
         """The records before a member's damage, of those whose digests show them to be sound."""
-        reader = self.anew(member)
-        for _ in range(self.anew(member).count_before_damage()):
+        assert self.codec
+        codec = replace(self.codec, feed_size=SALVAGE_SIZE)
+        reader = Reader(self.window, codec, member)
+        for _ in range(Reader(self.window, codec, member).count_before_damage()):
             if (record := reader.record()) and has_true_digest(record):
                 yield record
 
@@ -206,16 +210,19 @@ class Reader:
     def head(self) -> bytes:
         if not self.is_at_warc():
             raise Unreadable("no WARC header")
-        while not (end := HEAD_STOP.search(self.buffer, self.cursor)):
+        while not (end := self.head_stop()):
             if len(self.buffer) - self.cursor > MAX_HEAD or not self.fill():
                 raise Unreadable("cut off")
         if end[1] or not WARC_START.match(self.buffer, self.cursor):
             raise Unreadable("no WARC header")
-        head = self.buffer[self.cursor : end.start()]
-        if head.count(b"\nWARC-Type:") > 1 or head.count(b"\nWARC-Record-ID:") > 1:
-            raise Unreadable("cut off")  # in the middle of a line, where another record begins
-        self.cursor = end.end()
+        head, self.cursor = self.buffer[self.cursor : end.start()], end.end()
         return head
+
+    def head_stop(self) -> re.Match[bytes] | None:
+        """The record's own first line is not the next one's start."""
+        second_line = self.cursor + len(b"WARC/1.1\r\n")
+        is_usual = self.buffer.startswith(b"WARC-", second_line)
+        return HEAD_STOP.search(self.buffer, second_line if is_usual else self.cursor)
 
     def take(self, size: int) -> bytes:
         """Pass over `size` bytes, and return up to MAX_BLOCK of them."""
@@ -311,6 +318,8 @@ class Reader:
 def has_true_digest(record: Record) -> bool | None:
     """None if it has no digest that can be checked."""
     fields, content = record.fields, record.block
+    if fields.get("warc-type") == "revisit":  # wget states the digest of an empty block
+        return None
     stated = fields.get("warc-block-digest", "")
     if not stated and fields.get("warc-type") == "response":
         stated, content = fields.get("warc-payload-digest", ""), HEAD_END.split(content, 1)[-1]

@@ -274,6 +274,18 @@ def test_a_plain_record_that_fails_its_digest_is_lost_and_told(tmp_path):
     assert ([url for url, _ in found], is_told) == (["http://h.test/b"], True)
 
 
+def test_many_heads_cut_in_mid_line_take_linear_time(tmp_path):
+    cut = b"WARC/1.1\r\nWARC-Type: metadata\r\nW" * 30_000
+    found, is_told = read_pages(write_warc(tmp_path / "a.warc", [cut, page("http://h.test/")]))
+    assert (len(found), is_told) == (1, True)
+
+
+def test_wgets_revisits_are_no_damage(tmp_path):
+    of_nothing = {"WARC-Block-Digest": "sha1:3I42H3S6NNFQ2MSVX7XZKYAYSCX5QBYJ"}
+    path = write_warc(tmp_path / "a.warc", [revisit("http://h.test/", fields=of_nothing)])
+    assert read_pages(path) == ([], False)
+
+
 @pytest.mark.parametrize("revisited", ["1", "2", "12", "21"])
 def test_a_revisit_may_go_back_to_an_older_version(tmp_path, revisited):
     def of(version, day):
