@@ -16,7 +16,7 @@ BLOCKS = """
     optgroup option p plaintext pre search section select summary svg td text textarea th ul xmp
 """
 BREAKS = "br hr img input table"  # with no text of their own, one gap is enough
-UNSEEN = "audio datalist iframe noembed noframes noscript rp rt script style title video"
+UNSEEN = "audio datalist iframe noembed noframes noscript rp rt rtc script style title video"
 
 LINK_ATTRIBUTES = ("href", "src", "srcset", "poster", "data")
 LINK_TAGS = ", ".join([*(f"[{name}]" for name in LINK_ATTRIBUTES), "meta"])
@@ -26,7 +26,7 @@ EMPTY_RAW_TEXT = re.compile(r"<(?:script|style|title|textarea|iframe)\b[^<>]*/>"
 MOST_LINKS = 200_000  # with embeds; a short href may stand for a URL of 2 KB
 GAPS = frozenset(f"{BLOCKS} {BREAKS}".split())
 LINKS_AND_DIRECTIVES = "a area base body frame html meta"
-NOTES = "datalist noscript rp rt ruby sup"  # their text would run into the words beside them
+NOTES = "datalist noscript sup svg"  # their text would run into the words beside them
 KEPT_FLAT = frozenset([*LINKS_AND_DIRECTIVES.split(), *NOTES.split(), *SOURCES])
 KEPT_ATTRIBUTES = frozenset(
     ["alt", "content", "http-equiv", "lang", "name", "rel", *LINK_ATTRIBUTES]
@@ -38,6 +38,7 @@ TOKEN = re.compile(
       <!--(?:-?>|.*?(?:--!?>|\Z))                       # a comment
     | <(?P<raw>iframe|noembed|noframes|script|style|template|textarea|title|xmp)(?=[\s/>])
       (?P<own>[^>]*)>?(?P<text>.*?)(?:</(?P=raw)(?=[\s/>])[^>]*>?|\Z)  # an element without links
+    | <(?:rp|rt|rtc)(?=[\s/>])[^<]*                     # a ruby note, which needs no end tag
     | <(?P<end>/?)(?P<name>[a-z][^\s/>]*)               # any other tag,
       (?P<rest>[^>=]*(?:=\s*(?:"[^"]*"?|'[^']*'?|[^\s>]*)[^>=]*){0,1000}[^>]*)>?  # and attributes
     """,
@@ -95,6 +96,8 @@ def flat(token: re.Match[str]) -> str:
     if name not in KEPT_FLAT:
         return "\n\n" if name in GAPS else ""
     tag = f"<{token['end']}{name}{kept_of(token['rest'])}>"
+    if name in GAPS:
+        tag = f"\n\n{tag}"
     return f"{tag}</{name}>" if name in NEVER_NESTED else tag
 
 

@@ -151,6 +151,8 @@ def walk(root: LexborNode) -> Finds:
                 finds.links.append((href, node))
                 put_before(node, LINK_START)
                 put_after(node, LINK_END)
+                if href[:1] == "#" and node.attrs.get("role") == "doc-noteref":
+                    set_apart(node)
         elif role == BREAK:
             put_before(node, gap)
         elif role == IMAGE:
@@ -177,15 +179,21 @@ def note(node: LexborNode, role: int, finds: Finds) -> None:
         if (href := crawler.href_of(*tag)) is not None:
             finds.links.append((href, node))
     elif role == DRAWING:
-        for block in [node, *([] if is_in_drawing(node) else node.css("text"))]:
+        is_outermost = not is_in_drawing(node)
+        for block in node.css("svg, text, tspan[x]") if is_outermost else ():
             block.insert_before(GAP)
             block.insert_after(GAP)
+        finds.unseen.extend(node.css("metadata") if is_outermost else ())
     elif role == RAISED:
-        if not node.text()[:1].isalpha():  # a footnote's number, but not the end of "1st"
-            node.insert_before(SEAM)
-            node.insert_after(SEAM)
+        if not node.text()[:1].isalpha() or node.css_first("a"):  # a footnote, not the end of "1st"
+            set_apart(node)
     elif role == TEMPLATE and "shadowrootmode" in node.attrs:
         finds.shadows.append(node)
+
+
+def set_apart(node: LexborNode) -> None:
+    node.insert_before(SEAM)
+    node.insert_after(SEAM)
 
 
 def show_shadows(templates: list[LexborNode]) -> None:

@@ -64,10 +64,16 @@ def test_a_flattened_page_has_the_links_and_embeds_of_a_cheap_one():
 
 @pytest.mark.parametrize("fonts", [0, 4000])
 def test_notes_and_labels_stay_apart_from_their_neighbours(fonts):
-    tail = """<p><ruby>kan<rt>no</ruby> Einstein<sup>1</sup><noscript>no</noscript>
+    tail = """<p><ruby>kan<rt>no</p>Einstein<sup>1</sup><noscript>no</noscript>
         x<svg><text>apples</text><svg><text>pears</text><text>plums</text></svg></svg>y"""
     found = words(parse_page(SHAPES["fonts"](fonts) + tail, URL).text)
     assert found[-8:] == ["kan", "einstein", "1", "x", "apples", "pears", "plums", "y"]
+
+
+def test_footnote_links_and_lines_of_a_label_are_words_of_their_own():
+    html = """Bohr<sup><a href=#a>a</a></sup> Planck<a href=#b role=doc-noteref>4</a><svg>
+        <metadata>no</metadata><text><tspan x=0>Lo<tspan>ad</tspan></tspan><tspan x=0>balancer"""
+    assert words(parse_page(html, URL).text) == ["bohr", "a", "planck", "4", "load", "balancer"]
 
 
 def test_a_page_that_is_too_costly_even_when_flat_keeps_its_start(monkeypatch):
