@@ -77,19 +77,28 @@ def read_records(piece: Piece, receipt: Receipt) -> Iterator[Record]:
 
 def revisited_captures(piece: Piece, receipt: Receipt) -> Captures:
     """For each of the piece's `revisits` whose original is in it, what its URL gave."""
-    waiting = defaultdict(list)
+    waiting = defaultdict(set)
     for number, revisit in enumerate(piece.revisits):
         for name in revisit.names:
-            waiting[name].append(number)
+            waiting[name].add(number)
     for record in read_records(piece, receipt):
-        if not (names := [name for name in names_of(record) if name in waiting]):
+        if not (names := [name for name in names_of(record) if waiting.get(name)]):
             continue
         original = capture_of(record)
-        if not isinstance(original, Capture) or original.kind not in (Kind.PAGE, Kind.OTHER):
-            continue  # an error page may have the same body
-        receipt.originals += names
-        for number in sorted({number for name in names for number in waiting.pop(name)}):
-            response = piece.revisits[number].response_from(record)
+        is_good = isinstance(original, Capture) and original.kind in (Kind.PAGE, Kind.OTHER)
+        # An error page may have the same body. It serves only a revisit with a status of its own.
+        served = {
+            number
+            for name in names
+            for number in waiting[name]
+            if is_good or piece.revisits[number].meaning
+        }
+        for number in sorted(served):
+            revisit = piece.revisits[number]
+            receipt.originals.append(revisit.key)
+            for name in revisit.names:
+                waiting[name].discard(number)
+            response = revisit.response_from(record)
             yield response, capture_of(response)
 
 
@@ -112,7 +121,7 @@ def add_revisited(
         receipt.add_pages_of(second)
         found.update(second.originals)
     for receipt in receipts:
-        receipt.revisits = [one for one in receipt.revisits if found.isdisjoint(one.names)]
+        receipt.revisits = [one for one in receipt.revisits if one.key not in found]
 
 
 def drop_needless_revisits(folder: str, receipts: list[Receipt]) -> None:
@@ -122,19 +131,19 @@ def drop_needless_revisits(folder: str, receipts: list[Receipt]) -> None:
         return
     wanted = pa.array(urls.values(), pa.string())
     parts = (storage.join(folder, part) for receipt in receipts for part in receipt.parts)
-    tables = (read_table(part, ["url", "date", "kind", "payload"]) for part in parts)
-    latest: dict[str | None, str | None] = {}  # each URL's payload; None if it gave no body
+    tables = (read_table(part, ["url", "date", "kind", "payload", "meaning"]) for part in parts)
+    latest: dict[str | None, tuple[str, str] | None] = {}  # None for a URL that gave no body
     if matching := [table.filter(pc.is_in(table["url"], wanted)) for table in tables]:
         rows = pa.concat_tables(matching).sort_by([("date", "ascending"), ("kind", "ascending")])
         for row in rows.to_pylist():
             if row["kind"] not in (Kind.UNREACHED, Kind.UNREAD):
                 has_body = row["kind"] in (Kind.PAGE, Kind.OTHER)
-                latest[row["url"]] = row["payload"] if has_body else None
+                latest[row["url"]] = (row["payload"], row["meaning"]) if has_body else None
     unsettled = set()  # of such a URL every revisit counts, since any may be its last word
     for receipt in receipts:
         for one in receipt.revisits:
-            payload = latest.get(urls[one.url])
-            if payload is None or not one.may_repeat(payload):
+            reply = latest.get(urls[one.url])
+            if not reply or not one.may_repeat(*reply):
                 unsettled.add(one.url)
     for receipt in receipts:
         receipt.revisits = [one for one in receipt.revisits if one.url in unsettled]

@@ -50,6 +50,7 @@ class Capture:
     detail: str = ""  # a redirect's target, or why there was no reply
     page: Page | None = None
     cdn: bool = False
+    is_cut: bool = False  # by a lost connection, so any other capture of its URL comes first
 
     @property
     def target(self) -> str | None:
@@ -111,7 +112,10 @@ def reply_of(url: str, record: Record, obeys_nofollow: bool) -> Capture | Damage
         for name in LIST_HEADERS & headers.keys():
             lines = FIELD.findall(record.block[line.end() : split].decode("latin-1"))
             headers[name] = "\n".join(value for key, value in lines if key.lower() == name)
-        return page_of(url, headers, body, obeys_nofollow)
+        capture = page_of(url, headers, body, obeys_nofollow)
+        if isinstance(capture, Capture):
+            capture.is_cut = is_cut_short(record, headers, body)
+        return capture
     if status in REDIRECTS:
         target = target_of(headers["location"], url) if "location" in headers else None
         return Capture(url, Kind.REDIRECT if target else Kind.BROKEN, status, target or "")
@@ -120,6 +124,14 @@ def reply_of(url: str, record: Record, obeys_nofollow: bool) -> Capture | Damage
     if status < 400 or status == TOO_MANY_REQUESTS:
         return None
     return Capture(url, Kind.UNREACHED if status in TEMPORARY else Kind.BROKEN, status)
+
+
+def is_cut_short(record: Record, headers: dict[str, str], body: bytes) -> bool:
+    """Not if its crawler chose to keep only so much, as Common Crawl's does."""
+    if why := record.fields.get("warc-truncated", "").strip():
+        return why != "length"
+    length = headers.get("content-length", "").strip()
+    return length.isdecimal() and len(length) < 20 and len(body) < int(length)
 
 
 def revisited(url: str, record: Record) -> Capture | Damage | None:

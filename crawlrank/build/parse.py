@@ -29,10 +29,11 @@ from crawlrank.graph.ranking import MAX_PAGES
 from crawlrank.graph.urlkey import url_key
 from crawlrank.text.page import Page
 from crawlrank.warc.records import Damage, Record
-from crawlrank.warc.revisits import payload_of
+from crawlrank.warc.revisits import meaning_of, payload_of
 
 ROW_SIZE = 400  # the bytes that a capture takes besides its text and links
 MALFORMED = "the address is malformed"
+LONG_AGO = float("-inf")
 NO_PAGE = Page()
 NO_RECORD = Record({}, b"")
 CAPTURES = pa.schema(
@@ -57,6 +58,7 @@ CAPTURES = pa.schema(
         "noindex": pa.bool_(),
         "canonical": pa.uint64(),
         "payload": pa.string(),  # its digest, as a revisit would give it
+        "meaning": pa.string(),  # and then its headers, likewise
     }
 )
 
@@ -185,9 +187,10 @@ def digests_of(titles: pa.ChunkedArray, texts: pa.Array) -> pa.Array:
 def row_of(record: Record, capture: Capture, page: Page) -> tuple[Any, ...]:
     ip = record.fields.get("warc-ip-address", "").strip()
     links = page.anchors + page.embeds + page.malformed
+    payload = payload_of(record)
     return (
         link_keys(capture.url),
-        seconds(record.fields.get("warc-date", "")),
+        LONG_AGO if capture.is_cut else seconds(record.fields.get("warc-date", "")),
         capture.kind,
         crc32(record.block, crc32((capture.url + ip).encode())),
         link_keys(capture.target) if capture.target else NO_KEYS,
@@ -205,7 +208,8 @@ def row_of(record: Record, capture: Capture, page: Page) -> tuple[Any, ...]:
         [text for _, text in links],
         page.noindex,
         url_key(page.canonical) if page.canonical else 0,
-        payload_of(record),
+        payload,
+        meaning_of(record) if payload else "",
     )
 
 
@@ -215,5 +219,5 @@ def seconds(date: str) -> float:
     try:
         moment = datetime.fromisoformat(date.strip())
     except ValueError:
-        return float("-inf")
+        return LONG_AGO
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

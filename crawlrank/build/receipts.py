@@ -26,7 +26,9 @@ class Receipt:
     loses_rest: bool = False  # of its file
     simplified: dict[str, str] = field(default_factory=dict)  # how, by each costly page's URL
     revisits: list[Revisit] = field(default_factory=list)  # of pages, whose originals are wanting
-    originals: list[str] = field(default_factory=list)  # the names of those that were found here
+    originals: list[str] = field(
+        default_factory=list
+    )  # the keys of the revisits that had theirs here
 
     def count(self, record: Record) -> None:
         kind = record.fields.get("warc-type", "")

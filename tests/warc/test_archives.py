@@ -295,3 +295,29 @@ def test_a_revisit_may_go_back_to_an_older_version(tmp_path, revisited):
     records = [page(url, title=version, **of(version, version)) for version in "12"]
     records += [revisit(url, **of(version, day)) for day, version in enumerate(revisited, 3)]
     assert [hit.title for hit in pages(corpus_of(tmp_path, records))] == [revisited[-1]]
+
+
+@pytest.mark.parametrize(
+    ("status", "headers"),
+    [(200, {"X-Robots-Tag": "noindex"}), (200, {"Content-Type": "text/plain"}), (404, {})],
+)
+def test_a_revisit_has_its_own_status_and_headers(tmp_path, status, headers):
+    same = {"WARC-Payload-Digest": "sha1:SAME"}
+    records = [
+        response(
+            "http://h.test/",
+            gzip.compress(b"<p>needle"),
+            status,
+            headers | {"Content-Encoding": "gzip"},
+            fields=same,
+        ),
+        revisit("http://h.test/", date="2025-01-01T00:00:00Z", fields=same),
+    ]
+    assert urls(corpus_of(tmp_path, records).search("needle")) == ["http://h.test/"]
+
+
+def test_a_download_cut_short_counts_only_where_there_is_no_whole_one(tmp_path):
+    cut = {"headers": {"Content-Length": 99}, "date": "2025-01-01T00:00:00Z"}
+    records = [response(f"http://h.test/{name}", "<p>first", **cut) for name in "ab"]
+    corpus = corpus_of(tmp_path, [page("http://h.test/a", "first last"), *records])
+    assert (len(corpus.search("first")), urls(corpus.search("last"))) == (2, ["http://h.test/a"])
