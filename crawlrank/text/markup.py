@@ -24,9 +24,9 @@ LINK_TAGS = ", ".join([*(f"[{name}]" for name in LINK_ATTRIBUTES), "meta"])
 EMPTY_RAW_TEXT = re.compile(r"<(?:script|style|title|textarea|iframe)\b[^<>]*/>")
 
 MOST_LINKS = 200_000  # with embeds; a short href may stand for a URL of 2 KB
-GAPS = frozenset(f"{BLOCKS} {BREAKS}".split())
+GAPS = frozenset(f"{BLOCKS} {BREAKS} datalist noscript".split())
 LINKS_AND_DIRECTIVES = "a area base body frame html meta"
-NOTES = "datalist noscript sup svg"  # their text would run into the words beside them
+NOTES = "sup svg template"  # their text is set apart, or is none of the page's
 KEPT_FLAT = frozenset([*LINKS_AND_DIRECTIVES.split(), *NOTES.split(), *SOURCES])
 KEPT_ATTRIBUTES = frozenset(
     ["alt", "content", "http-equiv", "lang", "name", "rel", *LINK_ATTRIBUTES]
@@ -36,7 +36,7 @@ NEVER_NESTED = frozenset(["audio", "object", "video"])  # so each is closed at o
 TOKEN = re.compile(
     r"""
       <!--(?:-?>|.*?(?:--!?>|\Z))                       # a comment
-    | <(?P<raw>iframe|noembed|noframes|script|style|template|textarea|title|xmp)(?=[\s/>])
+    | <(?P<raw>iframe|noembed|noframes|script|style|textarea|title|xmp)(?=[\s/>])
       (?P<own>[^>]*)>?(?P<text>.*?)(?:</(?P=raw)(?=[\s/>])[^>]*>?|\Z)  # an element without links
     | <(?:rp|rt|rtc)(?=[\s/>])[^<]*                     # a ruby note, which needs no end tag
     | <(?P<end>/?)(?P<name>[a-z][^\s/>]*)               # any other tag,
@@ -89,12 +89,10 @@ def drop_surplus_links(tree: LexborHTMLParser) -> bool:
 def flat(token: re.Match[str]) -> str:
     """What stays of a token in a page of only text, links, embeds and directives, none nested."""
     if raw := token["raw"]:
-        if raw.lower() == "template":
-            return ""
         return f"<{raw}{kept_of(token['own'])}>{token['text']}</{raw}>"
     name = (token["name"] or "").lower()
     if name not in KEPT_FLAT:
-        return "\n\n" if name in GAPS else ""
+        return "\n\n" if name in GAPS or "hidden" in (token["rest"] or "") else ""
     tag = f"<{token['end']}{name}{kept_of(token['rest'])}>"
     if name in GAPS:
         tag = f"\n\n{tag}"

@@ -53,7 +53,8 @@ def test_a_flattened_page_keeps_its_words_links_and_directives(shape):
 
 
 def test_a_flattened_page_has_the_links_and_embeds_of_a_cheap_one():
-    tail = """<template><a href=no></a></template><script src=s.js></script><a href=yes>yes</a>
+    tail = """<template><template></template><a href=no></a></template>
+        <script src=s.js></script><a href=yes>yes</a>
         <iframe src=f></iframe><img srcset="z.png 2x"><video src=v poster=p><source src=w></video>
         <object data=o></object><p>after"""
     cheap, costly = (parse_page(SHAPES["fonts"](count) + tail, URL) for count in (9, 4000))
@@ -64,7 +65,7 @@ def test_a_flattened_page_has_the_links_and_embeds_of_a_cheap_one():
 
 @pytest.mark.parametrize("fonts", [0, 4000])
 def test_notes_and_labels_stay_apart_from_their_neighbours(fonts):
-    tail = """<p><ruby>kan<rt>no</p>Einstein<sup>1</sup><noscript>no</noscript>
+    tail = """<p><ruby>kan<rt>no</p>Einstein<sup>1</sup><span hidden></span>
         x<svg><text>apples</text><svg><text>pears</text><text>plums</text></svg></svg>y"""
     found = words(parse_page(SHAPES["fonts"](fonts) + tail, URL).text)
     assert found[-8:] == ["kan", "einstein", "1", "x", "apples", "pears", "plums", "y"]
