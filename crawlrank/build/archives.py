@@ -85,7 +85,9 @@ def revisited_captures(piece: Piece, receipt: Receipt) -> Captures:
         if not (names := [name for name in names_of(record) if waiting.get(name)]):
             continue
         original = capture_of(record)
-        is_good = isinstance(original, Capture) and original.kind in (Kind.PAGE, Kind.OTHER)
+        if not isinstance(original, Capture) or original.is_cut:  # such as a piece of a page
+            continue
+        is_good = original.kind in (Kind.PAGE, Kind.OTHER)
         # An error page may have the same body. It serves only a revisit with a status of its own.
         served = {
             number

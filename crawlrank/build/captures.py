@@ -8,7 +8,7 @@ import crawler
 from crawler import REDIRECTS, TEMPORARY
 from crawlrank.text.markup import decode
 from crawlrank.text.page import Page, parse_page
-from crawlrank.warc.bodies import BadBody, decoded_body
+from crawlrank.warc.bodies import BadBody, decoded_body, lacks_last_chunk
 from crawlrank.warc.records import FIELD, HEAD_END, Damage, Record, fields_of
 
 # Interim replies, such as 103 Early Hints, may stand above the real one.
@@ -130,8 +130,12 @@ def is_cut_short(record: Record, headers: dict[str, str], body: bytes) -> bool:
     """Not if its crawler chose to keep only so much, as Common Crawl's does."""
     if why := record.fields.get("warc-truncated", "").strip():
         return why != "length"
+    if "chunked" in headers.get("transfer-encoding", "").lower():
+        return lacks_last_chunk(body)
     length = headers.get("content-length", "").strip()
-    return length.isdecimal() and len(length) < 20 and len(body) < int(length)
+    missing = int(length) - len(body) if length.isdecimal() and len(length) < 20 else 0
+    # A copy whose line ends were rewritten is a little short, but has its end.
+    return missing > 0 and (missing > len(body) / 10 or b"</html" not in body.lower())
 
 
 def revisited(url: str, record: Record) -> Capture | Damage | None:

@@ -150,6 +150,8 @@ def batches(captures: Captures, receipt: Receipt, capacity: int) -> Iterator[lis
                 rows.append(
                     row_of(NO_RECORD, Capture(href, Kind.BROKEN, detail=MALFORMED), NO_PAGE)
                 )
+            if capture.is_cut:
+                receipt.cut_short.append(capture.url)
             if page.simplified:
                 receipt.simplified[capture.url] = page.simplified
             receipt.pages += page is not NO_PAGE

@@ -25,6 +25,7 @@ class Receipt:
     first_loss: str = ""
     loses_rest: bool = False  # of its file
     simplified: dict[str, str] = field(default_factory=dict)  # how, by each costly page's URL
+    cut_short: list[str] = field(default_factory=list)  # the URLs of such pages
     revisits: list[Revisit] = field(default_factory=list)  # of pages, whose originals are wanting
     originals: list[str] = field(
         default_factory=list

@@ -42,6 +42,11 @@ def trouble_with(receipts: list[Receipt]) -> str | None:
         troubles.append(f"has records that can't be read ({counts}); the first is at {first}")
     if any(receipt.loses_rest for receipt in receipts):
         troubles.append("the rest of the file is lost")
+    if cut := [url for receipt in receipts for url in receipt.cut_short]:
+        troubles.append(
+            f"has pages whose download was cut short: {len(cut):,}, the first {cut[0]!a}; "
+            "what there is of one counts only if its URL has no other capture"
+        )
     if revisits := [revisit for receipt in receipts for revisit in receipt.revisits]:
         troubles.append(
             f"has revisits whose originals aren't among the sources: {len(revisits):,}, the first "

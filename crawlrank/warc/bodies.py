@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from crawler import MAX_BODY
 
+LAST_CHUNK = re.compile(rb"(?m)^0+(;.*)?\r?$")
 CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9A-Fa-f]{1,15})[ \t]*(?:;.*)?\r?\n")
 ARROW_CODECS = {"br": "brotli", "zstd": "zstd"}
 
@@ -32,6 +33,11 @@ def unchunked(body: bytes) -> bytes:
         position = line.end() + size
         chunks.append(body[line.end() : position])
     return b"".join(chunks) if line or chunks else body
+
+
+def lacks_last_chunk(body: bytes) -> bool:
+    """Whether it is in chunks, and stops before the empty one that ends them."""
+    return bool(CHUNK_SIZE.match(body)) and not LAST_CHUNK.search(body[-1000:])
 
 
 def decompressed(coding: str, body: bytes) -> bytes:

@@ -60,7 +60,9 @@ def test_every_real_archive_builds_or_says_why_not(data, tmp_path):
         expected = pages_by_warcio(path)
         assert len(read_pages(path)[0]) == len(expected), path.name
         count = len(set(expected)) + REVISITED.get(path.name, 0)
-        assert (len(corpus), notices) == (count, []), path.name
+        assert len(corpus) == count, path.name
+        told = ["cut short: 1," in notice for notice in notices]
+        assert told == [True] * (path.name == "common-crawl-sample.warc.gz"), path.name
         assert all("\ufffd\ufffd" not in hit.title for hit in pages(corpus) if "body" in path.name)
 
 
@@ -316,8 +318,25 @@ def test_a_revisit_has_its_own_status_and_headers(tmp_path, status, headers):
     assert urls(corpus_of(tmp_path, records).search("needle")) == ["http://h.test/"]
 
 
-def test_a_download_cut_short_counts_only_where_there_is_no_whole_one(tmp_path):
-    cut = {"headers": {"Content-Length": 99}, "date": "2025-01-01T00:00:00Z"}
-    records = [response(f"http://h.test/{name}", "<p>first", **cut) for name in "ab"]
-    corpus = corpus_of(tmp_path, [page("http://h.test/a", "first last"), *records])
+@pytest.mark.parametrize(
+    ("headers", "body"),
+    [({"Content-Length": 99}, "<p>first"), ({"Transfer-Encoding": "chunked"}, "63\r\n<p>first")],
+)
+def test_a_download_cut_short_counts_only_where_there_is_no_whole_one(tmp_path, headers, body):
+    cut = {"headers": headers, "date": "2025-01-01T00:00:00Z"}
+    records = [response(f"http://h.test/{name}", body, **cut) for name in "ab"]
+    source = write_warc(tmp_path / "a.warc", [page("http://h.test/a", "first last"), *records])
+    corpus, [notice] = build_from([source], tmp_path / "corpus")
     assert (len(corpus.search("first")), urls(corpus.search("last"))) == (2, ["http://h.test/a"])
+    assert "cut short: 2, the first 'http://h.test/a'" in notice
+
+
+def test_a_revisit_of_a_piece_of_a_page_does_not_replace_the_whole(tmp_path):
+    url, half = "http://h.test/", {"WARC-Payload-Digest": "sha1:HALF"}
+    records = [
+        page(url, "first last", fields={"WARC-Payload-Digest": "sha1:WHOLE"}),
+        response(url, "last", 206, date="2025-01-01T00:00:00Z", fields=half),
+        revisit(url, date="2026-01-01T00:00:00Z", fields=half),
+    ]
+    corpus, _ = build_from([write_warc(tmp_path / "a.warc", records)], tmp_path / "corpus")
+    assert urls(corpus.search("first")) == [url]
