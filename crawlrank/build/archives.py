@@ -20,7 +20,7 @@ from crawlrank.files.download import Download
 from crawlrank.files.streams import open_stream
 from crawlrank.files.tables import read_table
 from crawlrank.warc import wacz
-from crawlrank.warc.records import Damage, Record, open_records
+from crawlrank.warc.records import HEAD_END, Damage, Record, open_records
 from crawlrank.warc.revisits import names_of, revisit_of
 
 Captures = Iterator[tuple[Record, Capture | Damage | None]]
@@ -85,9 +85,8 @@ def revisited_captures(piece: Piece, receipt: Receipt) -> Captures:
         if not (names := [name for name in names_of(record) if waiting.get(name)]):
             continue
         original = capture_of(record)
-        if not isinstance(original, Capture) or original.is_cut:  # such as a piece of a page
-            continue
-        is_good = original.kind in (Kind.PAGE, Kind.OTHER)
+        is_whole = isinstance(original, Capture) and not original.is_cut and has_body(record)
+        is_good = isinstance(original, Capture) and original.kind in (Kind.PAGE, Kind.OTHER)
         # An error page may have the same body. It serves only a revisit with a status of its own.
         served = {
             number
@@ -100,8 +99,15 @@ def revisited_captures(piece: Piece, receipt: Receipt) -> Captures:
             receipt.originals.append(revisit.key)
             for name in revisit.names:
                 waiting[name].discard(number)
-            response = revisit.response_from(record)
-            yield response, capture_of(response)
+            if is_whole or (is_good and not revisit.meaning):  # else it too was a failed download
+                response = revisit.response_from(record)
+                yield response, capture_of(response)
+
+
+def has_body(record: Record) -> bool:
+    """Every reply without one has the same digest, be it a redirect or a dropped download."""
+    is_reply = record.fields["warc-type"].strip() == "response"
+    return any(HEAD_END.split(record.block, 1)[1:]) if is_reply else bool(record.block)
 
 
 def add_revisited(

@@ -331,12 +331,13 @@ def test_a_download_cut_short_counts_only_where_there_is_no_whole_one(tmp_path, 
     assert "cut short: 2, the first 'http://h.test/a'" in notice
 
 
-def test_a_revisit_of_a_piece_of_a_page_does_not_replace_the_whole(tmp_path):
+@pytest.mark.parametrize(("piece", "status"), [("last", 206), ("", 301)])
+def test_a_revisit_of_a_piece_of_a_page_does_not_replace_the_whole(tmp_path, piece, status):
     url, half = "http://h.test/", {"WARC-Payload-Digest": "sha1:HALF"}
     records = [
         page(url, "first last", fields={"WARC-Payload-Digest": "sha1:WHOLE"}),
-        response(url, "last", 206, date="2025-01-01T00:00:00Z", fields=half),
+        response(url + "other", piece, status, date="2025-01-01T00:00:00Z", fields=half),
         revisit(url, date="2026-01-01T00:00:00Z", fields=half),
     ]
-    corpus, _ = build_from([write_warc(tmp_path / "a.warc", records)], tmp_path / "corpus")
-    assert urls(corpus.search("first")) == [url]
+    corpus, notices = build_from([write_warc(tmp_path / "a.warc", records)], tmp_path / "corpus")
+    assert (urls(corpus.search("first")), notices) == ([url], [])
