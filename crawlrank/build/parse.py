@@ -34,6 +34,7 @@ from crawlrank.warc.revisits import meaning_of, payload_of
 ROW_SIZE = 400  # the bytes that a capture takes besides its text and links
 MALFORMED = "the address is malformed"
 LONG_AGO = float("-inf")
+BEFORE_ANY_DATE = -1e12  # seconds
 NO_PAGE = Page()
 NO_RECORD = Record({}, b"")
 CAPTURES = pa.schema(
@@ -192,7 +193,7 @@ def row_of(record: Record, capture: Capture, page: Page) -> tuple[Any, ...]:
     payload = payload_of(record)
     return (
         link_keys(capture.url),
-        LONG_AGO if capture.is_cut else seconds(record.fields.get("warc-date", "")),
+        date_of(record, capture, page),
         capture.kind,
         crc32(record.block, crc32((capture.url + ip).encode())),
         link_keys(capture.target) if capture.target else NO_KEYS,
@@ -213,6 +214,13 @@ def row_of(record: Record, capture: Capture, page: Page) -> tuple[Any, ...]:
         payload,
         meaning_of(record) if payload else "",
     )
+
+
+def date_of(record: Record, capture: Capture, page: Page) -> float:
+    """A cut download yields to any whole one. Of two pieces, that with the title is the start."""
+    if capture.is_cut:
+        return BEFORE_ANY_DATE if page.title else LONG_AGO
+    return seconds(record.fields.get("warc-date", ""))
 
 
 @lru_cache(16)

@@ -44,7 +44,7 @@ def trouble_with(receipts: list[Receipt]) -> str | None:
         troubles.append("the rest of the file is lost")
     if cut := [url for receipt in receipts for url in receipt.cut_short]:
         troubles.append(
-            f"has pages whose download was cut short: {len(cut):,}, the first {cut[0]!a}; "
+            f"has downloads that were cut short: {len(cut):,}, the first {cut[0]!a}; "
             "what there is of one counts only if its URL has no other capture"
         )
     if revisits := [revisit for receipt in receipts for revisit in receipt.revisits]:

@@ -341,3 +341,11 @@ def test_a_revisit_of_a_piece_of_a_page_does_not_replace_the_whole(tmp_path, pie
     ]
     corpus, notices = build_from([write_warc(tmp_path / "a.warc", records)], tmp_path / "corpus")
     assert (urls(corpus.search("first")), notices) == ([url], [])
+
+
+@pytest.mark.parametrize("word", "abcd")
+def test_of_a_downloads_pieces_the_start_counts(tmp_path, word):
+    pieces = ["<title>Start</title>lab", f"oratory {word}"]
+    records = [response("http://h.test/", one, headers={"Content-Length": 99}) for one in pieces]
+    corpus, _ = build_from([write_warc(tmp_path / "a.warc", records)], tmp_path / "corpus")
+    assert [hit.title for hit in pages(corpus)] == ["Start"]
