@@ -56,6 +56,8 @@ MENU_NAMES = frozenset(  # as an attribute's whole value, such as a role, an id 
     "banner breadcrumb breadcrumbs contentinfo footer menu nav navbar navigation sidebar".split()  # noqa: SIM905
 )
 STREAMED = re.compile(r"\w*[SP]:[0-9a-f]+")  # the id of content that waits for a script to place it
+NOSCRIPT = re.compile(r"(?is)(<noscript[^<>]*>)(.*?)(?=</?noscript|\Z)")
+BLOCK_TAG = re.compile(rf"(?i)<(?:{'|'.join(BLOCKS.split())}|table)[\s>]")
 HIDDEN_ATTRIBUTE = re.compile(rb"hidden[\s=/>]")  # a CSS query for it is slower
 
 # With a host in plain ASCII, since browsers take some others that crawler.py does not.
@@ -106,7 +108,7 @@ def parse_page(
     obeys_nofollow: bool = False,
 ) -> Page:
     """Read a page as a browser does. With no `url`, only its absolute links are found."""
-    tree, simplified = tree_of(html.replace(SEAM, " "))
+    tree, simplified = tree_of(with_noscripts_closed(html.replace(SEAM, " ")))
     headers = headers or {}
     root = tree.root
     assert root is not None  # HTML5 gives any input a root
@@ -131,6 +133,19 @@ def parse_page(
     return Page(
         title, marked, anchors, language, hosts, noindex, canonical, embeds, malformed, simplified
     )
+
+
+def with_noscripts_closed(html: str) -> str:
+    """To a browser a <noscript> holds only text, so a block in it can't outlast or leave it.
+
+    Here it holds tags, for their links. The end of an <object> closes whatever is open inside.
+    """
+
+    def closed(found: re.Match[str]) -> str:
+        start, inside = found.groups()
+        return f"{start}<object hidden>{inside}</object>" if BLOCK_TAG.search(inside) else found[0]
+
+    return NOSCRIPT.sub(closed, html) if "</noscript" in html or "</NOSCRIPT" in html else html
 
 
 def walk(root: LexborNode) -> Finds:

@@ -45,6 +45,8 @@ def test_unspaced_scripts_are_indexed_by_characters_and_pairs():
         ("<b>W</b>or<!-- x -->d<wbr>s <a href=x>li</a><my-tag>nk</my-tag>", "words link"),
         ("a<div>b</div>c<select><option>d<option>e</select>", "a b c d e"),
         ("x<script>no</script><style>no</style><template>no</template><p hidden>no</p>", "x"),
+        ("<body><noscript><p>no</noscript><p>x", "x"),
+        ("<head><noscript><p>no</p></noscript></head><body>x", "x"),
         ("<p title=no>x<noscript>no</noscript><iframe>no</iframe><img alt=no>", "x"),
         ("<ruby>東<rt>とう</rt>京<rt>きょう</rt></ruby>", "東京"),
         ("<video><p hidden>no<script>no</script></p></video>caf&eacute;", "café"),
