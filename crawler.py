@@ -172,7 +172,7 @@ class Graph:
 
     def links(self) -> dict[str, list[str]]:
         """Each page's distinct targets, but for itself and the URLs that were skipped."""
-        by_identity = dict(self.names)  # a page still in the queue will get its first spelling
+        by_identity = dict(self.names)  # its listed URL, or else its first spelling queued
         by_url = {}
         for url in dict.fromkeys(chain(self.seeds, *self.pages.values())):  # in queue order
             if url not in self.skipped or identity(url) in self.names:
@@ -245,7 +245,7 @@ def resolve(href: str, base: str = "", charset: str = "utf-8") -> str | None:
         return None
     host = page.host
     path = path.replace("\\", "/")
-    if scheme != page.scheme or path.startswith("//"):
+    if scheme != page.scheme or path.startswith("//"):  # it names its own host
         authority, slash, path = path.lstrip("/").partition("/")
         host = spelled_host(authority, scheme)
         path = slash + path
@@ -424,7 +424,7 @@ def find_links(url: str, refresh: str, tags: list[Tag], charset: str) -> list[st
 
 
 def resolve_all(hrefs: Iterable[str], base: str, charset: str) -> dict[str, str | None]:
-    """Each href's URL. `b.html` is one URL from any page of a folder, so `resolve` may have it."""
+    """Each href's URL. Resolving against the folder lets its pages share `resolve`'s cache."""
     folder = resolve(".", base) or ""
     urls = {}
     for href in dict.fromkeys(hrefs):
@@ -463,6 +463,7 @@ def parse_robots(body: bytes, robot: str = ROBOT) -> Robots:
             if in_rules:
                 agents.clear()
             in_rules = False
+            # A lone `*`, or the leading name: `CrawlRank/2.0` gives `crawlrank`.
             agent = re.findall(r"\*(?!\S)|[a-z_-]*", value.lower())[0]
             if agent in (robot, "*"):
                 agents.add(agent)
@@ -584,7 +585,7 @@ class Web:
                 elif reply.status in REFUSALS:
                     self.note_refusal(host)
                     host.rest(0 if host.given_up else retry_after(reply))
-                    # Keep the host's re-entrant lock until we return, so only this URL is retried.
+                    # Keep this lock, so that other threads block in host.wait() until we return.
                     until_return.enter_context(host.turn)
                 elif reply.status not in TEMPORARY:
                     host.refusing_since = None
@@ -613,7 +614,7 @@ class Web:
             if scheme not in host.robots:
                 visit = self.follow(f"{scheme}://{name}/robots.txt", lambda _: None, is_success)
                 if visit.skip and (visit.skip.temporary or not visit.replies):
-                    self.note_refusal(host)
+                    self.note_refusal(host)  # so a dead host is given up; a 404 allows all
                     reason = f"can't read robots.txt (see --ignore-robots): {visit.skip.reason}"
                     return visit.skip._replace(reason=reason)
                 host.robots[scheme] = parse_robots(visit.replies[-1].body or b"")

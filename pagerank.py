@@ -132,7 +132,7 @@ def read_pages(path: str) -> Pages:
     with reading(path) as file:
         names = list(dict.fromkeys(filter(None, map(trimmed, file))))
     untitled = list(dropwhile(TITLE.fullmatch, names))
-    if untitled and all("://" in name for name in untitled):
+    if untitled and all("://" in name for name in untitled):  # or else `A` may be a page
         names = untitled
     if not names:
         raise Failure(f"{path} lists no pages; give the crawler's URL list first, then its links")
@@ -157,14 +157,14 @@ def read_pairs(path: str, pages: Pages) -> tuple[Ints, Ints]:
     # The keys are the two halves of such a line, so the line needn't be stripped.
     line_starts = {word + " ": pages[word] for word in words}
     line_ends = {word + "\n": pages[word] for word in words}
-    start = ""
+    start = ""  # the last line's first half; so the first line looks up its source
     sources = []
     targets = []
     strays = []
     with reading(path) as file:
         for number, line in enumerate(file, 1):
             rest = line.removeprefix(start)
-            if rest == line:  # or else it starts as the last line did, and has the same source
+            if rest == line:  # it starts differently, so it has a new source
                 name, _, rest = line.partition(" ")
                 start = name + " "
                 source = line_starts.get(start)
