@@ -91,6 +91,8 @@ def flat(token: re.Match[str]) -> str:
     if raw := token["raw"]:
         return f"<{raw}{kept_of(token['own'])}>{token['text']}</{raw}>"
     name = (token["name"] or "").lower()
+    if name in ("table", "td", "th", "tr"):  # a link ends with its cell
+        return "</a>\n\n"
     if name not in KEPT_FLAT:
         return "\n\n" if name in GAPS or "hidden" in (token["rest"] or "") else ""
     tag = f"<{token['end']}{name}{kept_of(token['rest'])}>"

@@ -54,7 +54,7 @@ def test_a_flattened_page_keeps_its_words_links_and_directives(shape):
 
 def test_a_flattened_page_has_the_links_and_embeds_of_a_cheap_one():
     tail = """<template><template></template><a href=no></a></template>
-        <script src=s.js></script><a href=yes>yes</a>
+        <script src=s.js></script><table><td><a href=yes>yes<td>more</table>
         <iframe src=f></iframe><img srcset="z.png 2x"><video src=v poster=p><source src=w></video>
         <object data=o></object><p>after"""
     cheap, costly = (parse_page(SHAPES["fonts"](count) + tail, URL) for count in (9, 4000))
