@@ -40,14 +40,18 @@ def crawl(options: argparse.Namespace) -> None:
                 crawler.crawl(graph, run.visits_and_checks(), options, count=False)
                 links = run.links_between_pages()
                 write_dataset(folder, list(links), ((s, t) for s in links for t in links[s]))
-                store.finish(run.ledger.records, run.manifest(links))
+                manifest = run.manifest(links)
+                store.finish(run.ledger.records, manifest)
         except crawler.Failure:
             if store.is_refresh:
                 store.drop_unfinished()
             raise
     sum_up(run.ledger)
     if store.is_refresh:
-        report_changes(dict(run.ledger.changes(store.earlier_pages)), store.manifest.date)
+        changes = dict(run.ledger.changes(store.earlier_pages))
+        if manifest.stopped_at_max:  # so such a page may just not have been reached
+            changes["gone or beyond MAX"] = changes.pop("gone")
+        report_changes(changes, store.manifest.date)
 
 
 @dataclass

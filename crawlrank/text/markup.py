@@ -29,7 +29,7 @@ LINKS_AND_DIRECTIVES = "a area base body frame html meta"
 NOTES = "sup svg template"  # their text is set apart, or is none of the page's
 KEPT_FLAT = frozenset([*LINKS_AND_DIRECTIVES.split(), *NOTES.split(), *SOURCES])
 KEPT_ATTRIBUTES = frozenset(
-    ["alt", "content", "http-equiv", "lang", "name", "rel", *LINK_ATTRIBUTES]
+    ["alt", "aria-label", "content", "http-equiv", "lang", "name", "rel", *LINK_ATTRIBUTES]
 )
 NEVER_NESTED = frozenset(["audio", "object", "video"])  # so each is closed at once
 # Each branch may stop at the end of the page, so none backtracks.

@@ -104,6 +104,11 @@ def test_a_file_put_back_to_an_older_one_is_seen(tmp_path, is_304_dated):
     assert bodies(tmp_path) == {"/": b"<p>older"}
 
 
+def test_a_smaller_max_does_not_call_pages_gone(folder):
+    stderr = run(folder, BEFORE, limit=5).stderr
+    assert stderr.endswith(f"0 changed, 1 gone or beyond MAX\ngone or beyond MAX: {HOST}/d\n")
+
+
 def test_the_folder_does_not_grow_and_keeps_the_copies_last_dropped(folder):
     sizes = []
     for site in AFTER, BEFORE, AFTER, AFTER:
