@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -221,20 +220,6 @@ def addresses_listened_on(processes):
     return {connection.laddr.ip for connection in listening if connection.pid in ids}
 
 
-@contextmanager
-def held_up(driver):
-    """Its Python starts no job meanwhile, or on a busy machine the build could end first."""
-    pythons = [process for process in family(driver) if process.name().startswith("python")]
-    assert pythons
-    for process in pythons:
-        process.suspend()
-    try:
-        yield
-    finally:
-        for process in pythons:
-            process.resume()
-
-
 def test_a_build_that_loses_a_nodemanager_and_a_datanode(shell, alone, tmp_path):
     """It comes last, since the two stay dead."""
     cluster, job = shell.cluster, tmp_path / "job.py"
@@ -246,17 +231,17 @@ def test_a_build_that_loses_a_nodemanager_and_a_datanode(shell, alone, tmp_path)
         wait_for(
             lambda: len(events(tmp_path, "JobEnd")) >= 10 or driver.poll() is not None, LONGEST
         )
-        with held_up(driver):
-            addresses = addresses_listened_on([driver, *cluster.servers.values()])
-            names = [name for name in cluster.servers if name.startswith("nodemanager")]
-            cluster.kill(next(n for n in names if not has_application_master(cluster.servers[n])))
-            cluster.kill("datanode-0")
+        addresses = addresses_listened_on([driver, *cluster.servers.values()])
+        names = [name for name in cluster.servers if name.startswith("nodemanager")]
+        cluster.kill(next(n for n in names if not has_application_master(cluster.servers[n])))
+        cluster.kill("datanode-0")
     finally:
         shell.finish(driver)
 
     assert addresses == {"127.0.0.1"}
     assert len(executors(tmp_path)) == NODEMANAGERS
-    lost = events(tmp_path, "ExecutorRemoved")[0]["Timestamp"]
+    # Not ExecutorRemoved, which waits until YARN gives the node up: the build may end sooner.
+    lost = events(tmp_path, "BlockManagerRemoved")[0]["Timestamp"]
     assert sum(job["Completion Time"] > lost for job in events(tmp_path, "JobEnd")) > 5
     assert answers(f"{cluster.webhdfs}/survivor") == answers(alone)
     assert not storage.exists(f"{cluster.webhdfs}/survivor.partial")
