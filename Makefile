@@ -39,7 +39,7 @@ test-cluster: $(VENV)/test/ready .bench/hadoop/ready
 .bench/hadoop/ready: tests/cluster/pom.xml
 	rm -rf $(@D)
 	mvn --batch-mode --quiet --file $< -DincludeScope=runtime -DoutputDirectory=$(CURDIR)/$(@D) \
-	    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
+	    org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies
 	touch $@
 
 fuzz: $(VENV)/test/ready

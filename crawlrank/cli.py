@@ -10,6 +10,7 @@ import sys
 from typing import NoReturn
 
 from crawlrank.errors import Failure, Usage
+lazy from crawler import VERSION, masked
 
 VERBS = {
     "crawl": "crawl a site into WARC files, resumably",
@@ -47,8 +48,6 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
 
 
 def overview() -> Parser:
-    from crawler import VERSION
-
     parser = Parser("crawlrank", description="A small web search engine.")
     parser.add_argument("--version", action="version", version=f"crawlrank {VERSION}")
     verbs = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -68,8 +67,6 @@ def install_line(library: str, args: argparse.Namespace) -> str:
 def complain(message: object, status: int) -> int:
     line = str(message)
     if "@" in line:  # else there is no password to hide, and the import takes its time
-        from crawler import masked
-
         line = masked(line)
     print(f"crawlrank: {line}", file=sys.stderr)
     return status

@@ -23,7 +23,7 @@ from crawlrank.warc import wacz
 from crawlrank.warc.records import HEAD_END, Damage, Record, open_records
 from crawlrank.warc.revisits import names_of, revisit_of
 
-Captures = Iterator[tuple[Record, Capture | Damage | None]]
+type Captures = Iterator[tuple[Record, Capture | Damage | None]]
 
 
 def read_captures(piece: Piece, receipt: Receipt) -> Captures:

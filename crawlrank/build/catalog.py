@@ -28,7 +28,8 @@ DAY = 24 * 60 * 60
 URL_BYTES = 64  # of a usual one
 SAMPLES_PER_RANGE = 500
 
-Labelled = tuple[str, Array]  # a part, and a number for each of its rows; -1 leaves the row out
+# A part, and a number for each of its rows; -1 leaves the row out.
+type Labelled = tuple[str, Array]
 
 
 @dataclass(frozen=True)

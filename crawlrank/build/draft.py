@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from itertools import filterfalse
-from typing import TypeAlias
 
 import pyarrow as pa
 
@@ -22,7 +21,7 @@ PARSED = f"parsed-{layout.VERSION}"
 FOLDERS = ("pages", "index", "text", "links", "graph", "broken", "redirects")
 OURS = re.compile(rf"{layout.MANIFEST}|({'|'.join(FOLDERS)})(/\d+\.(arrays|parquet))?|.*\.DS_Store")
 
-Column: TypeAlias = Array | tuple[Array, Array] | pa.Array | pa.ChunkedArray
+type Column = Array | tuple[Array, Array] | pa.Array | pa.ChunkedArray
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class Folder:
     def name(self) -> str:
         return sha256(repr(self).encode()).hexdigest()[:24]
 
-    def pieces(self, size: int) -> Iterator["Folder"]:
+    def pieces(self, size: int) -> Iterator[Folder]:
         start = filled = 0
         for end, (_, bytes_) in enumerate(self.pages, 1):
             filled += bytes_

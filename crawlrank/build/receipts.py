@@ -42,7 +42,7 @@ class Receipt:
         self.first_loss = self.first_loss or damage.where
         self.loses_rest |= damage.loses_rest
 
-    def add_pages_of(self, other: "Receipt") -> None:
+    def add_pages_of(self, other: Receipt) -> None:
         self.parts += other.parts
         self.pages += other.pages
         self.links += other.links

@@ -146,7 +146,7 @@ def listed_in(listing: str, base_url: str, limit: int | None) -> list[str]:
     try:
         text = gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
         paths = [line.strip() for line in text.decode("utf-8-sig").splitlines() if line.strip()]
-    except (OSError, EOFError, zlib.error, UnicodeDecodeError):
+    except OSError, EOFError, zlib.error, UnicodeDecodeError:
         paths = []
     if not paths or not all(map(WARC_NAME.search, paths)):
         raise Failure(f"{listing} is no list of WARC files; give a crawl's warc.paths.gz")

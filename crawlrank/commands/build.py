@@ -5,18 +5,17 @@ crawlrank build warc.paths.gz --limit 10 -o sample.corpus
 crawlrank build public --base-url https://example.org/ -o public.corpus
 """
 
-from __future__ import annotations
-
 import argparse
 import sys
 import time
-from typing import TYPE_CHECKING
 
 from crawlrank.engines.interface import add_spark_option, open_engine
 from crawlrank.errors import Usage
-
-if TYPE_CHECKING:
-    from crawlrank.build.sources import Source
+lazy from crawlrank.build.draft import check_replaceable
+lazy from crawlrank.build.job import build
+lazy from crawlrank.build.sources import Source, has_listing, sources_of
+lazy from crawlrank.corpus.coverage import coverage_lines, unchecked_total
+lazy from crawlrank.text.stopwords import ENGLISH, read_stopwords
 
 COMMON_CRAWL = "https://data.commoncrawl.org/"
 MAX_NOTICES = 20
@@ -57,10 +56,6 @@ def run(args: argparse.Namespace) -> None:
         raise Usage("a SOURCE or CORPUS is empty; give a path or URI")
     began = time.monotonic()
 
-    from crawlrank.build.draft import check_replaceable
-    from crawlrank.build.job import build
-    from crawlrank.corpus.coverage import coverage_lines, unchecked_total
-
     stopwords = chosen_stopwords(args.stopwords)
     files = chosen_sources(args)
     check_replaceable(args.output)  # before Spark takes its time to start
@@ -89,8 +84,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def chosen_sources(args: argparse.Namespace) -> list[Source]:
-    from crawlrank.build.sources import has_listing, sources_of
-
     if args.limit is not None and args.limit < 1:
         raise Usage("--limit must be 1 or more")
     base_url = args.base_url or (COMMON_CRAWL if has_listing(args.sources) else None)
@@ -98,8 +91,6 @@ def chosen_sources(args: argparse.Namespace) -> list[Source]:
 
 
 def chosen_stopwords(location: str | None) -> list[str]:
-    from crawlrank.text.stopwords import ENGLISH, read_stopwords
-
     if location is None:
         return ENGLISH.split()
     stopwords, unused = read_stopwords(location)

@@ -14,6 +14,16 @@ from crawlrank.cli import complain
 from crawlrank.commands.build import chosen_sources
 from crawlrank.engines.interface import add_spark_option, open_engine
 from crawlrank.errors import Failure, Usage
+lazy from crawlrank.build.sources import has_listing
+lazy from crawlrank.country import training
+lazy from crawlrank.country.geoip import open_geoip
+lazy from crawlrank.country.model import read_model, write_model
+lazy from crawlrank.country.partitions import partitions
+lazy from crawlrank.country.prediction import of_sources, predictions
+lazy from crawlrank.country.report import report
+lazy from crawlrank.country.summary import summary
+lazy from crawlrank.country.top_features import top_features
+lazy from crawlrank.files import storage
 
 TRAIN = """Learn from a corpus, and print the accuracy on held-out sites.
 
@@ -73,15 +83,6 @@ def run(args: argparse.Namespace) -> None:
 
 def train(args: argparse.Namespace) -> None:
     """Write the model and the report, and print the summary."""
-    from crawlrank.country import training
-    from crawlrank.country.geoip import open_geoip
-    from crawlrank.country.model import write_model
-    from crawlrank.country.partitions import partitions
-    from crawlrank.country.report import report
-    from crawlrank.country.summary import summary
-    from crawlrank.country.top_features import top_features
-    from crawlrank.files import storage
-
     files = [storage.absolute(name) for name in (args.geoip, args.output, args.report) if name]
     if len(set(files)) < len(files):
         raise Usage("--geoip, -o and --report name the same file twice; give each its own")
@@ -106,10 +107,6 @@ def train(args: argparse.Namespace) -> None:
 
 def predict(args: argparse.Namespace) -> None:
     """Print a line for each page."""
-    from crawlrank.build.sources import has_listing
-    from crawlrank.country.model import read_model
-    from crawlrank.country.prediction import of_sources, predictions
-
     model, failures = read_model(args.model), []
     with open_engine(None) as engine:
         if args.base_url or args.limit is not None or has_listing(args.sources):

@@ -16,6 +16,7 @@ from typing import NoReturn
 import crawler
 from crawlrank.cli import complain
 from crawlrank.errors import Failure, Usage
+lazy from crawlrank.crawl.job import crawl
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +37,6 @@ def run(args: argparse.Namespace) -> None:
         raise Usage("give --any-domain or --domain, not both")
     if args.external and args.pages_only:
         raise Usage("give --external or --pages-only, not both")
-    from crawlrank.crawl.job import crawl
 
     try:
         crawl(args)

@@ -1,17 +1,17 @@
 """Where `rank` and `export` put their results: `-o`, standard output, or the table of `--db`."""
 
-from __future__ import annotations
+from __future__ import annotations  # or a NamedTuple would load the lazy imports that it names
 
 import argparse
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from crawlrank.errors import Usage
 from crawlrank.files import progress
-
-if TYPE_CHECKING:
-    from crawlrank.export.sql import Output, Row
+lazy from crawlrank.export import sql
+lazy from crawlrank.export.sql import Output, Row
+lazy from crawlrank.files import storage
 
 
 class Destination(NamedTuple):
@@ -47,15 +47,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def open_destination(args: argparse.Namespace) -> Iterator[Destination]:
     """The file and the table, each found fit before any work is done."""
-    from crawlrank.files import storage
-
     if args.replace and args.db is None:
         raise Usage("--replace is for a table's rows; add --db URL, or leave it out")
     with ExitStack() as stack:
         file = table = None
         if args.db is not None:
-            from crawlrank.export import sql
-
             if (url := sql.parse_url(args.db)).drivername == "sqlite":
                 storage.refuse_overwriting(args.output, [str(url.database)])
             table = stack.enter_context(sql.open_output(args.db, args.replace))

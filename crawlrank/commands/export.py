@@ -5,21 +5,21 @@ crawlrank export site.corpus links --csv -o edges.csv
 crawlrank export site.corpus ranks --db sqlite:///ranks.db
 """
 
-from __future__ import annotations
-
 import argparse
 import sys
 from collections.abc import Generator
 from contextlib import closing
-from typing import TYPE_CHECKING
 
 from crawlrank.commands import destination
 from crawlrank.engines.interface import add_spark_option, open_engine
 from crawlrank.errors import Failure, Usage
 from crawlrank.files import locations
-
-if TYPE_CHECKING:
-    from crawlrank.corpus.reading import Corpus
+lazy from crawlrank.corpus.coverage import coverage_lines, unchecked_total
+lazy from crawlrank.corpus.layout import UNKNOWN
+lazy from crawlrank.corpus.reading import Corpus
+lazy from crawlrank.export import lines
+lazy from crawlrank.export.sheets import SHEETS, csv_of
+lazy from crawlrank.files import storage
 
 PROBLEMS = {"broken": "broken links", "redirects": "redirects"}
 REPORTS = [*PROBLEMS, "pages"]
@@ -52,10 +52,6 @@ def run(args: argparse.Namespace) -> None:
     if is_csv and args.spark:
         raise Usage("CSV is written on this machine; leave out --spark")
 
-    from crawlrank.corpus.reading import Corpus
-    from crawlrank.export import lines
-    from crawlrank.files import storage
-
     corpus = Corpus(args.corpus)
     storage.refuse_overwriting(args.output, [args.corpus])
     text = as_csv(args, corpus) if is_csv else as_lines(args, corpus)
@@ -66,14 +62,10 @@ def run(args: argparse.Namespace) -> None:
 
 
 def as_csv(args: argparse.Namespace, corpus: Corpus) -> Generator[bytes]:
-    from crawlrank.export.sheets import SHEETS, csv_of
-
     yield from csv_of(SHEETS[args.what], corpus)
 
 
 def as_lines(args: argparse.Namespace, corpus: Corpus) -> Generator[bytes]:
-    from crawlrank.export import lines
-
     job = {"ranks": lines.ranks, "links": lines.links, "index": lines.index}[args.what]
     # Spark's executors can reach the corpus and a URI, but not this machine's temporary folder.
     shared = args.output if args.output and locations.is_uri(args.output) else args.corpus
@@ -83,9 +75,6 @@ def as_lines(args: argparse.Namespace, corpus: Corpus) -> Generator[bytes]:
 
 def sum_up(args: argparse.Namespace, corpus: Corpus) -> None:
     """Say what the report can't show, since an empty one would otherwise mean that all is well."""
-    from crawlrank.corpus.coverage import coverage_lines, unchecked_total
-    from crawlrank.corpus.layout import UNKNOWN
-
     manifest = corpus.manifest
     lines = coverage_lines(manifest)
     if args.what == "pages" and manifest.version > 1 and (corpus.depths == UNKNOWN).any():

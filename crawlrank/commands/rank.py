@@ -10,6 +10,9 @@ import sys
 from crawlrank.commands import destination
 from crawlrank.engines.interface import add_spark_option, open_engine
 from crawlrank.errors import Usage
+lazy from crawlrank.files import storage
+lazy from crawlrank.graph.dataset.ranks import rank_dataset
+lazy from crawlrank.graph.dataset.reader import FORMATS, find_input, read_dataset
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,10 +34,6 @@ def run(args: argparse.Namespace) -> None:
         raise Usage("--iterations must be 1 or more")
     if not 0 <= args.damping <= 1:
         raise Usage("--damping must be from 0 to 1")
-
-    from crawlrank.files import storage
-    from crawlrank.graph.dataset.ranks import rank_dataset
-    from crawlrank.graph.dataset.reader import FORMATS, find_input, read_dataset
 
     with destination.open_destination(args) as out:
         storage.refuse_overwriting(args.output, [find_input(args.dataset, n) for n in FORMATS])

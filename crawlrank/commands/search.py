@@ -4,22 +4,18 @@ crawlrank search site.corpus machine learning --top 10
 crawlrank search site.corpus --order match '"neural network" OR perceptron -course'
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import os
 import re
 import sys
-from typing import TYPE_CHECKING
 
 from crawlrank.engines.interface import add_spark_option, open_engine
 from crawlrank.errors import Usage
-
-if TYPE_CHECKING:
-    from crawlrank.corpus.answer import Answer
-    from crawlrank.corpus.reading import Hit
-    from crawlrank.corpus.snippet import Snippet
+lazy from crawlrank.corpus.addresses import is_address
+lazy from crawlrank.corpus.answer import Answer, answer, by_rank
+lazy from crawlrank.corpus.reading import Corpus, Hit
+lazy from crawlrank.corpus.snippet import Snippet
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -48,10 +44,6 @@ def prepare(argv: list[str]) -> list[str]:
 def run(args: argparse.Namespace) -> None:
     if args.top < 1:
         raise Usage("--top must be 1 or more")
-
-    from crawlrank.corpus.addresses import is_address
-    from crawlrank.corpus.answer import answer, by_rank
-    from crawlrank.corpus.reading import Corpus
 
     corpus, text = Corpus(args.corpus), " ".join(args.words).strip()
     is_plain = not is_address(text)

@@ -7,6 +7,9 @@ import argparse
 from ipaddress import ip_address
 
 from crawlrank.errors import Usage
+lazy from crawlrank.serve import server
+lazy from crawlrank.serve.app import create_app
+lazy from crawlrank.serve.live import LiveCorpus
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,10 +32,6 @@ def run(args: argparse.Namespace) -> None:
         address = ip_address("127.0.0.1" if args.host == "localhost" else args.host)
     except ValueError:
         raise Usage("--host must be an IP address, such as 127.0.0.1 or 0.0.0.0") from None
-
-    from crawlrank.serve import server
-    from crawlrank.serve.app import create_app
-    from crawlrank.serve.live import LiveCorpus
 
     server.raise_open_file_limit()
     live = LiveCorpus(args.corpus)

@@ -1,11 +1,8 @@
 """The pages that have a query's words just as they were typed: all that rank order needs."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterable, Iterator
 from functools import reduce
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,9 +10,7 @@ from crawlrank.corpus.index import among, common_rows
 from crawlrank.corpus.query import Choice, Phrase, Query, is_run, terms_of
 from crawlrank.files.arrays import Array
 from crawlrank.text.words import fold, identifiers, sequence, words
-
-if TYPE_CHECKING:
-    from crawlrank.corpus.reading import Corpus
+lazy from crawlrank.corpus.reading import Corpus
 
 # Counting stops where it would take more than a few milliseconds.
 MOST_COUNTED, MOST_READ = 100_000, 2_000

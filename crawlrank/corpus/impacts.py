@@ -12,8 +12,10 @@ HANDFUL = 10  # so many pages are looked up one by one sooner than numpy is call
 SHORT = 2048  # up to so many postings a shard, joining the lists beats asking each
 GROUPS_PER_PAGE = 4  # so that few of the best pages share a group
 
-Shelf = Sequence[tuple[int, Dictionary]]  # each shard's first page, and one of its dictionaries
-Part = tuple[int, int, Dictionary, int, int]  # a shard's range of pages, and one of its postings
+# Each shard's first page, and one of its dictionaries.
+type Shelf = Sequence[tuple[int, Dictionary]]
+# A shard's range of pages, and one of its postings.
+type Part = tuple[int, int, Dictionary, int, int]
 
 
 class Impacts:

@@ -60,7 +60,7 @@ def stored_manifest(corpus: str) -> dict[str, object] | None:
     """The manifest of a corpus of any version; None if the folder is no corpus."""
     try:
         stored = json.loads(read(f"{absolute(corpus)}/{MANIFEST}"))
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
+    except FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError:
         return None
     is_ours = isinstance(stored, dict) and stored.pop("format", None) == "crawlrank corpus"
     return stored if is_ours else None

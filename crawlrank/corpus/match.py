@@ -1,11 +1,9 @@
 """Best match: the pages that a query most likely means, by falling score."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +14,7 @@ from crawlrank.corpus.plan import Need, Plan, Term
 from crawlrank.corpus.query import Choice, Query
 from crawlrank.errors import Failure
 from crawlrank.files.arrays import Array
-
-if TYPE_CHECKING:
-    from crawlrank.corpus.reading import Corpus
+lazy from crawlrank.corpus.reading import Corpus
 
 FEW = 1000  # so many pages are scored sooner than any can be ruled out
 FIRST_TRY = 300  # of more, so many of the likeliest are scored first

@@ -1,18 +1,14 @@
 """What best match makes of a query: the terms that score, and what a page must have."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from crawlrank.corpus import spelling, weights
 from crawlrank.corpus.impacts import Impacts
 from crawlrank.corpus.query import Choice, Phrase, Query, described, terms_of
 from crawlrank.text.stems import keys_of, sought_parts
 from crawlrank.text.words import identifiers, is_unspaced, sequence, words
-
-if TYPE_CHECKING:
-    from crawlrank.corpus.reading import Corpus
+lazy from crawlrank.corpus.reading import Corpus
 
 DICTIONARIES = {"stem": "stems", "word": "words", "identifier": "words", "name": "names"}
 MOST_RESPELLED = 4  # words of one query; each takes a pass over the dictionary

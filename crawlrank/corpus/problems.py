@@ -1,19 +1,15 @@
 """A corpus's broken links and redirects, and the pages that hold them."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from crawlrank.corpus.layout import ENDLESS, UNKNOWN
 from crawlrank.files.arrays import Array, ArrayFile
+lazy from crawlrank.corpus.reading import Corpus
 
-if TYPE_CHECKING:
-    from crawlrank.corpus.reading import Corpus
-
-Kind = Literal["broken", "redirects"]
+type Kind = Literal["broken", "redirects"]
 
 
 class Problem(NamedTuple):

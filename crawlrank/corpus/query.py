@@ -24,7 +24,7 @@ class Phrase(NamedTuple):
         return f'"{text}"' if self.is_quoted or len(self.words) > 1 else text
 
 
-Choice = tuple[Phrase, ...]  # a page must have one of them
+type Choice = tuple[Phrase, ...]  # a page must have one of them
 
 
 class Query(NamedTuple):

@@ -1,13 +1,13 @@
 """A built corpus, for reading: search it, and look at its pages, links and broken links."""
 
-from __future__ import annotations
+from __future__ import annotations  # or a NamedTuple would load the lazy imports that it names
 
 import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from functools import partial, wraps
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 
@@ -18,17 +18,16 @@ from crawlrank.corpus.query import Query, parse_query
 from crawlrank.errors import Failure
 from crawlrank.files import locations
 from crawlrank.files.arrays import Array, ArrayFile
+lazy import crawler
+lazy from crawlrank.corpus.match import BestMatch
+lazy from crawlrank.corpus.snippet import Snippet, highlighted, page_snippet, snippet
+lazy from crawlrank.engines.interface import Engine
+lazy from crawlrank.graph.urlkey import SPELLING_BITS, url_key
 
-if TYPE_CHECKING:
-    from crawlrank.corpus.match import BestMatch
-    from crawlrank.corpus.snippet import Snippet
-    from crawlrank.engines.interface import Engine
-
-Order = Literal["rank", "match"]
-Method = TypeVar("Method", bound=Callable[..., Any])
+type Order = Literal["rank", "match"]
 
 
-def blaming_damage(method: Method) -> Method:
+def blaming_damage[Method: Callable[..., Any]](method: Method) -> Method:
     """A query reads only a little of each file, so checksums are checked only if it goes wrong."""
 
     @wraps(method)
@@ -92,8 +91,6 @@ class Hit(NamedTuple):
     @blaming_damage
     def marked_snippet(self) -> Snippet:
         """The snippet, and where the query's words stand in it."""
-        from crawlrank.corpus.snippet import page_snippet, snippet
-
         if not self.corpus.can_match:
             return snippet(self.text, self.needles)
         file, row = self.corpus.locate("text", self.number)
@@ -102,8 +99,6 @@ class Hit(NamedTuple):
 
     @property
     def marked_title(self) -> Snippet:
-        from crawlrank.corpus.snippet import highlighted
-
         return highlighted(self.title, self.needles)
 
     @property
@@ -180,8 +175,6 @@ class Corpus:
 
     @blaming_damage
     def best_match(self, query: str) -> BestMatch:
-        from crawlrank.corpus.match import BestMatch
-
         return BestMatch(self, self.parse(query))
 
     @blaming_damage
@@ -230,9 +223,6 @@ class Corpus:
     @blaming_damage
     def find(self, url: str) -> Hit | None:
         """The page that a URL leads to, however it is spelled, and through redirects."""
-        import crawler
-        from crawlrank.graph.urlkey import SPELLING_BITS, url_key
-
         if not (spelled := crawler.resolve(url) or crawler.resolve(f"http://{url.strip()}")):
             return None
         graph, identity = self.file("graph", 0), np.uint64(url_key(spelled) >> SPELLING_BITS)

@@ -22,7 +22,7 @@ BLOCK = 1000  # the text is searched in blocks about this long
 PATIENCE = 8  # blocks read past the first match in the hope of one with more of the words
 REST_OF_WORD = r"[^\0-/:-@\[-`{-\x7f]{0,200}"  # up to the next ASCII space or punctuation
 
-Span = tuple[int, int]
+type Span = tuple[int, int]
 Needles = Mapping[str, str]
 
 

@@ -38,7 +38,8 @@ STOP_WORD = 0.66  # a further factor
 
 
 def length_factors(lengths: Array, mean: float) -> Array:
-    return 1 / (1 - LENGTH_EFFECT + LENGTH_EFFECT * lengths / max(mean, 1))
+    factors: Array = 1 / (1 - LENGTH_EFFECT + LENGTH_EFFECT * lengths / max(mean, 1))
+    return factors
 
 
 def repeat_factors(counts: Array) -> Array:

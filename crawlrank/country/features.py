@@ -33,8 +33,8 @@ SCHEMA = pa.schema(
 COLUMNS = SCHEMA.names
 BUCKETS = 2**20
 
-Codes = NDArray[np.str_]  # two-letter country codes
-Floats = NDArray[np.float32]
+type Codes = NDArray[np.str_]  # two-letter country codes
+type Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Features:
     matrix: csr_array
     tld: Codes
 
-    def __getitem__(self, which: NDArray[np.bool_]) -> "Features":
+    def __getitem__(self, which: NDArray[np.bool_]) -> Features:
         return Features(self.matrix[which], self.tld[which])
 
 

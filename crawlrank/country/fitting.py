@@ -25,7 +25,7 @@ PROGRESS = 0.002  # ... have lowered the loss a site by less than this
 ODDS = 100
 
 # Runs function(parts, model) on every partition, and returns the results in order.
-MapPartitions = Callable[[Callable[[Parts, Model], Any], Model], list[Any]]
+type MapPartitions = Callable[[Callable[[Parts, Model], Any], Model], list[Any]]
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Candidates:
     sites: Floats  # how many sites have the pair
     curvature: Floats  # about the loss's second derivative along the pair's weight
 
-    def commonest(self) -> "Candidates":
+    def commonest(self) -> Candidates:
         """The MAX_WEIGHTS pairs that most sites have."""
         kept = np.sort(np.argsort(-self.sites, kind="stable")[:MAX_WEIGHTS])
         return Candidates(self.pairs[kept], self.sites[kept], self.curvature[kept])

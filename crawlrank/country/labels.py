@@ -47,10 +47,10 @@ class Labels:
     def __len__(self) -> int:
         return len(self.row)
 
-    def __getitem__(self, which: slice | NDArray[np.bool_]) -> "Labels":
+    def __getitem__(self, which: slice | NDArray[np.bool_]) -> Labels:
         return Labels(*(column[which] for column in vars(self).values()))
 
-    def of(self, part: Part) -> "Labels":
+    def of(self, part: Part) -> Labels:
         """The pages on one side of the split."""
         return self[self.part == part]
 

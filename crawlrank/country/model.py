@@ -40,7 +40,7 @@ class Model:
     columns: NDArray[np.int16] = field(default_factory=lambda: np.empty(0, np.int16))  # countries
     weights: Floats = field(default_factory=lambda: np.empty(0, np.float32))
 
-    def with_weights_for(self, pairs: NDArray[np.int64]) -> "Model":
+    def with_weights_for(self, pairs: NDArray[np.int64]) -> Model:
         """This model with a weight of 0 for each `bucket * len(countries) + column`."""
         buckets, rows = np.unique(pairs // len(self.countries), return_inverse=True)
         return replace(

@@ -31,7 +31,7 @@ class RowGroup:
     pages: int
 
 
-Partition = list[RowGroup]
+type Partition = list[RowGroup]
 
 
 def partitions(corpus: str) -> list[Partition]:

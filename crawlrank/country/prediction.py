@@ -38,7 +38,7 @@ COMMON_TAG = re.compile(
 )
 MHTML = re.compile(r"^MIME-Version:", re.MULTILINE)
 
-Prediction = tuple[str, str, float]  # a URL or a file's name, a country, its probability
+type Prediction = tuple[str, str, float]  # a URL or a file's name, a country, its probability
 
 
 def predictions(engine: Engine, model: Model, names: list[str]) -> Iterator[Prediction | Failure]:

@@ -14,7 +14,7 @@ import crawler
 ENDS_IN_IPV4 = [IPv6Network(prefix) for prefix in ("::ffff:0:0/96", "::/96", "64:ff9b::/96")]
 PRIVATE = crawler.Skip("private address; to crawl it, make it a seed")
 
-Endpoint = tuple[str, int | None]  # a host or an address, and a port or None for any
+type Endpoint = tuple[str, int | None]  # a host or an address, and a port or None for any
 
 
 def is_public(address: str) -> bool:

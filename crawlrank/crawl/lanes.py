@@ -12,7 +12,7 @@ from crawler import Visit
 
 SLOW_THREADS = 256
 
-Task = Callable[[str], Visit]
+type Task = Callable[[str], Visit]
 
 
 class Lanes:

@@ -19,7 +19,7 @@ from crawlrank.warc.records import HEAD_END, fields_of
 
 NOT_MODIFIED = 304
 
-ReadPage = Callable[[tuple[Visit, Facts | None]], tuple[Facts, list[Packed]]]
+type ReadPage = Callable[[tuple[Visit, Facts | None]], tuple[Facts, list[Packed]]]
 
 
 class Result(NamedTuple):

@@ -18,13 +18,12 @@ from typing import Any
 import pyarrow as pa
 
 from crawlrank.engines import workers
+from crawlrank.engines.interface import Gather, Scatter
 from crawlrank.errors import Failure
 from crawlrank.files import progress, storage
 from crawlrank.files.scratch import scratch_folder
 
-Scatter = Callable[[Any], Iterable[tuple[int, pa.Table]]]
-Gather = Callable[[int, list[pa.Table]], Any]
-Place = tuple[str, int]  # the file and offset of a spilled table
+type Place = tuple[str, int]  # the file and offset of a spilled table
 
 
 @dataclass(frozen=True)

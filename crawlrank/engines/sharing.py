@@ -8,19 +8,17 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from queue import Empty, SimpleQueue
-from typing import TypeVar
 
 from crawlrank.engines import workers
-
-Question = TypeVar("Question")
-Answer = TypeVar("Answer")
 
 LARGEST_BATCH = 8
 MOST_WORKERS = 4  # more would only wait for the threads, which take turns on one core
 
 
 @contextmanager
-def shared_out(job: Callable[[Question], Answer]) -> Iterator[Callable[[Question], Answer]]:
+def shared_out[Question, Answer](
+    job: Callable[[Question], Answer],
+) -> Iterator[Callable[[Question], Answer]]:
     """The job, done by whichever worker process is free. The caller then keeps to one core."""
     count = min(workers.core_count() + 1, MOST_WORKERS)
     waiting: SimpleQueue[tuple[Question, Future[Answer]]] = SimpleQueue()
@@ -54,7 +52,9 @@ def shared_out(job: Callable[[Question], Answer]) -> Iterator[Callable[[Question
         yield call
 
 
-def answers_to(job: Callable[[Question], Answer], questions: list[Question]) -> list[Answer]:
+def answers_to[Question, Answer](
+    job: Callable[[Question], Answer], questions: list[Question]
+) -> list[Answer]:
     return [job(question) for question in questions]
 
 

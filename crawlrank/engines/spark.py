@@ -17,13 +17,12 @@ import pyarrow as pa
 from py4j.protocol import Py4JError
 from pyspark import RDD, Broadcast, SparkContext, StorageLevel
 
+from crawlrank.engines.interface import Gather, Scatter
 from crawlrank.engines.spark_session import java_cause, spark_context
 from crawlrank.errors import Failure
 from crawlrank.files import progress
 
-Scatter = Callable[[Any], Iterable[tuple[int, pa.Table]]]
-Gather = Callable[[int, list[pa.Table]], Any]
-Numbered = tuple[int, Any]  # every record carries its place in the results
+type Numbered = tuple[int, Any]  # every record carries its place in the results
 
 TASKS_PER_SLOT = 8  # enough to even out a shuffle's unequal keys
 PATIENCE_SECONDS = 30
@@ -31,7 +30,7 @@ NO_EXECUTORS = "Spark is waiting for executors; if none come, check the cluster'
 
 
 @contextmanager
-def open_spark(master: str) -> Iterator["Spark"]:
+def open_spark(master: str) -> Iterator[Spark]:
     # Spark stops first, which ends any job that the thread still waits for.
     with ThreadPoolExecutor(1) as waiter, spark_context(master) as context:
         yield Spark(context, waiter)
@@ -61,12 +60,12 @@ class Spark:
 
     def hold(
         self, load: Callable[[Any], Any], items: Iterable[Any]
-    ) -> AbstractContextManager["Cached"]:
+    ) -> AbstractContextManager[Cached]:
         return self.cached(self.apply(partial(call, load), self.spread(items)))
 
     def hold_shuffled(
         self, scatter: Scatter, items: Iterable[Any], gather: Gather, keys: int
-    ) -> AbstractContextManager["Cached"]:
+    ) -> AbstractContextManager[Cached]:
         pieces = self.apply(partial(packed, scatter), self.spread(items))
         groups = pieces.partitionBy(keys, int).mapPartitionsWithIndex(as_one_group)
         return self.cached(self.apply(partial(unpacked, gather), groups))
@@ -82,7 +81,7 @@ class Spark:
         return records.flatMap(partial(guarded, self.label, task))
 
     @contextmanager
-    def cached(self, records: RDD[Numbered]) -> Iterator["Cached"]:
+    def cached(self, records: RDD[Numbered]) -> Iterator[Cached]:
         yield Cached(self, records.persist(StorageLevel.MEMORY_AND_DISK))
         records.unpersist()
 

@@ -75,7 +75,7 @@ def start_explained(master: str, log: Path) -> Iterator[None]:
         cause = java_cause(str(error)) or java_cause(log.read_text(errors="replace"))
         raise Failure(
             f"Spark didn't start on {master}: {cause or 'Java ended early'}; docs/spark.md has "
-            "the set-up, which includes Java 17 or 21"
+            "the set-up, which includes Java 25"
         ) from None
 
 
@@ -126,7 +126,7 @@ def is_listening(address: str) -> bool:
     host, _, port = address.rpartition(":")
     try:
         socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
-    except (OSError, OverflowError, ValueError):
+    except OSError, OverflowError, ValueError:
         return False
     return True
 
@@ -136,7 +136,7 @@ def check_java() -> None:
     if not shutil.which("java", path=str(Path(home, "bin")) if home else None):
         raise Failure(
             f"--spark needs Java, and there is none {'in JAVA_HOME' if home else 'on PATH'}; "
-            "install Java 17 and set JAVA_HOME, or leave --spark out to use this machine's cores"
+            "install Java 25 and set JAVA_HOME, or leave --spark out to use this machine's cores"
         )
 
 

@@ -21,7 +21,7 @@ DIED = "a worker process died, most likely for lack of memory; free some and run
 
 def core_count() -> int:
     """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 @contextmanager
@@ -92,7 +92,7 @@ def answer(line: Connection) -> Any:
     """What the worker's job returned. If the job raised, this raises the same."""
     try:
         result, error = line.recv()
-    except (EOFError, OSError):
+    except EOFError, OSError:
         raise Failure(DIED) from None
     if error is not None:
         raise error
@@ -107,7 +107,7 @@ def serve(line: Connection, job: Callable[[Any], Any]) -> None:
     try:
         while True:
             line.send(outcome(job, line.recv()))
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         return
 
 

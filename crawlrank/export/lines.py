@@ -34,7 +34,7 @@ from crawlrank.text.words import JOINERS
 URL_BYTES = 64  # of a usual one
 SAMPLES_PER_PART = 25
 
-Job = Callable[[Engine, Corpus, str], list[str]]  # writes parts into a folder, and lists them
+type Job = Callable[[Engine, Corpus, str], list[str]]  # writes parts into a folder, and lists them
 
 
 def export(job: Job, engine: Engine, corpus: Corpus, beside: str | None) -> Iterator[bytes]:

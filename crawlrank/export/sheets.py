@@ -22,7 +22,7 @@ from crawlrank.files.tables import even_borders
 ROWS = 1 << 16  # in a stretch
 CRAWLED_TEXT = {"detail", "text", "title", "Label"}  # the others are numbers and URLs
 
-Columns = list[pa.Array | Array]
+type Columns = list[pa.Array | Array]
 
 
 class Sheet(NamedTuple):

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from crawlrank.errors import Failure, Usage
 
-Row = tuple[int | str, str, float]
+type Row = tuple[int | str, str, float]
 
 OUTPUT = sa.Table(
     "output",
@@ -120,7 +120,7 @@ def parse_url(address: str) -> sa.URL:
         address = address.replace("@", "%40", max(address.count("@") - 1, 0))  # in a password
     try:
         url = sa.make_url(address)
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         url = None
     if url and url.database and url.database != ":memory:":
         if url.get_backend_name() in ("mysql", "mariadb"):

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from isal.isal_zlib import crc32  # a search that goes well never needs it
 
 from crawlrank.errors import Failure
 from crawlrank.files import locations
 
-Array = NDArray[Any]
+type Array = NDArray[Any]
 ALIGNMENT = 8
 
 
@@ -31,8 +32,6 @@ def encoded(stamp: str, arrays: Mapping[str, Array]) -> Iterator[bytes | memoryv
 
 
 def checksum(places: object, pieces: list[bytes | memoryview]) -> int:
-    from isal.isal_zlib import crc32  # a search that goes well never needs it
-
     crc = crc32(json.dumps(places).encode())
     for piece in pieces:
         crc = crc32(piece, crc)
@@ -81,7 +80,7 @@ class ArrayFile:
             head = json.loads(self.content[: self.start])
             is_whole = self.start + head["size"] == len(self.content)
             is_whole &= head.keys() - {"crc"} == {"stamp", "size", "arrays"}
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
+        except FileNotFoundError, ValueError, KeyError, TypeError:
             is_whole = False
         if not is_whole:
             raise Failure(f"{location} is missing or damaged; build the corpus again")

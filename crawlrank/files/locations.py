@@ -2,6 +2,9 @@
 
 import os
 import re
+lazy from urllib.parse import unquote
+
+lazy from crawlrank.files.storage import open_file
 
 URI = re.compile(r"(?P<scheme>[A-Za-z][A-Za-z0-9+.-]+)://(?P<host>[^/]*)(?P<path>.*)", re.DOTALL)
 
@@ -11,8 +14,6 @@ def path_of(location: str) -> str | None:
     uri = URI.fullmatch(location)
     if not uri:
         return location
-    from urllib.parse import unquote
-
     return unquote(uri["path"]) if uri["scheme"].lower() == "file" else None
 
 
@@ -33,11 +34,6 @@ def absolute(location: str) -> str:
 
 def read(location: str, size: int | None = None) -> bytes:
     """A file's bytes, or a pipe's: all, or up to `size`."""
-    if (path := path_of(location)) is None:
-        from crawlrank.files.storage import open_file
-
-        file = open_file(location)
-    else:
-        file = open(path, "rb")  # noqa: PTH123, SIM115
-    with file:
+    path = path_of(location)
+    with open_file(location) if path is None else open(path, "rb") as file:  # noqa: PTH123
         return bytes(file.read(size))

@@ -3,7 +3,6 @@
 import itertools
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from crawlrank.errors import Failure
 from crawlrank.files import progress
@@ -14,8 +13,6 @@ LONGEST_WAIT = 3600  # seconds, for tries that each take long to fail
 FIRST_NOTICE = 3  # seconds
 NOTICE_EVERY = 60  # seconds
 
-Result = TypeVar("Result")
-
 
 class Temporary(Exception):
     """A failure that a later try may not meet."""
@@ -25,7 +22,7 @@ class Temporary(Exception):
         self.tries, self.pause = tries, pause
 
 
-def patiently(attempt: Callable[[], Result], location: str) -> Result:
+def patiently[Result](attempt: Callable[[], Result], location: str) -> Result:
     """What `attempt()` returns, once it no longer raises Temporary."""
     start = time.monotonic()
     notice_due = FIRST_NOTICE

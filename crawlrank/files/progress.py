@@ -6,9 +6,10 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
+lazy from multiprocessing.sharedctypes import RawValue
 
-Item = TypeVar("Item")
+lazy from tqdm import tqdm
 
 WIPE = "\r\x1b[K"  # clears a terminal's line
 FORMAT = "{l_bar}{bar}| {n_fmt}/{total_fmt}{unit} [{elapsed}<{remaining}, {rate_noinv_fmt}]"
@@ -53,8 +54,6 @@ def bar(what: str, unit: str, total: int | None = None, quiet: bool = False) -> 
 
 
 def new_meter(what: str, unit: str, total: int | None) -> Any:
-    from tqdm import tqdm
-
     # Workers are forked while a bar shows, so tqdm must have no thread, nor a lock that they share.
     tqdm.monitor_interval = 0
     tqdm.set_lock(threading.RLock())
@@ -73,7 +72,7 @@ def new_meter(what: str, unit: str, total: int | None) -> Any:
     )
 
 
-def counted(
+def counted[Item](
     items: Iterable[Item],
     what: str,
     unit: str,
@@ -98,7 +97,7 @@ def step(name: str) -> Iterator[None]:
         STEP.reset(before)
 
 
-def tasks(results: Iterable[Item], total: int) -> Iterator[Item]:
+def tasks[Item](results: Iterable[Item], total: int) -> Iterator[Item]:
     """An engine's results, with a bar if they belong to a `step`."""
     name = STEP.get()
     return counted(results, name or "", "tasks", total, quiet=name is None)
@@ -110,7 +109,6 @@ def downloads(quiet: bool) -> Iterator[None]:
     if quiet or not is_watched():
         yield
         return
-    from multiprocessing.sharedctypes import RawValue
 
     # It has no lock, which a killed worker might hold for ever. A race only loses a few bytes.
     by_all: Any = RawValue("q")

@@ -26,6 +26,7 @@ from crawlrank.files.locations import URI, path_of, trimmed
 from crawlrank.files.locations import absolute as absolute
 from crawlrank.files.locations import read as read
 from crawlrank.files.scratch import scratch_folder
+lazy from crawlrank.files.webhdfs import Hdfs
 
 LOCAL = fs.LocalFileSystem()
 RENAME_EXCHANGE = 2  # from linux/fs.h
@@ -74,8 +75,6 @@ def connect(scheme: str, host: str) -> fs.FileSystem:
         retries = fs.AwsDefaultS3RetryStrategy(S3_TRIES)
         return fs.S3FileSystem(endpoint_override=endpoint, region=region, retry_strategy=retries)
     if scheme == "webhdfs":
-        from crawlrank.files.webhdfs import Hdfs
-
         return fs.PyFileSystem(fs.FSSpecHandler(Hdfs(host)))
     user, _, address = host.rpartition("@")
     try:

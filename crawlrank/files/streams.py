@@ -55,7 +55,7 @@ class Ranges(io.RawIOBase):
             self.file = self.file or storage.open_file(self.location)
             size = min(size, self.file.size() - self.position)
             return bytes(self.file.read_at(size, self.position)) if size > 0 else b""
-        except (FileNotFoundError, PermissionError):
+        except FileNotFoundError, PermissionError:
             raise
         except OSError as error:
             why = str(error).splitlines()[0]

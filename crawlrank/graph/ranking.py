@@ -8,7 +8,6 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -26,8 +25,7 @@ MAX_RANGES = 32
 POWERS_OF_TEN = np.array([10**n for n in range(23)], float)  # those that a float holds exactly
 LINKS = pa.schema({"source": pa.int32(), "row": pa.int32()})
 
-Item = TypeVar("Item")
-Links = Iterable[tuple[Ints, Ints]]  # batches of (sources, targets)
+type Links = Iterable[tuple[Ints, Ints]]  # batches of (sources, targets)
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Ranks:
     outlinks: Ints  # how many distinct links leave each page
 
 
-def rank(
+def rank[Item](
     engine: Engine,
     read_links: Callable[[Item], Links],
     items: Iterable[Item],
@@ -99,7 +97,7 @@ def partition_count(pages: int, slots: int, capacity: int) -> int:
     return 1 if needed <= 1 else min(pages, math.ceil(needed / slots) * slots)
 
 
-def scatter_links(
+def scatter_links[Item](
     read_links: Callable[[Item], Links], count: int, item: Item
 ) -> Iterator[tuple[int, pa.Table]]:
     """Send each link to its target's partition, with the target as a row of that partition."""

@@ -19,7 +19,7 @@ from crawlrank.serve.live import LiveCorpus, Snapshot
 from crawlrank.serve.rendering import render
 from crawlrank.serve.results import settings_of
 
-View = Callable[[Request, Snapshot], Response]
+type View = Callable[[Request, Snapshot], Response]
 
 VIEWS: dict[str, View] = {
     "/": searching.search,

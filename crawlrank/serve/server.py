@@ -6,13 +6,14 @@ import socket
 import sys
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address
+lazy import resource
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from crawlrank.errors import Failure
 
-Address = IPv4Address | IPv6Address
+type Address = IPv4Address | IPv6Address
 
 
 def listen(address: Address, port: int) -> socket.socket:
@@ -47,8 +48,6 @@ def host_name(address: Address) -> str:
 def raise_open_file_limit() -> None:
     """Each mapped file of a corpus holds a descriptor, and macOS starts a process with 256."""
     if sys.platform != "win32":
-        import resource
-
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         wanted = 10_240 if hard == resource.RLIM_INFINITY else hard  # the most that macOS grants
         with suppress(ValueError):

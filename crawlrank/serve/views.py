@@ -18,6 +18,7 @@ from crawlrank.serve.paging import Pager, whole_number
 from crawlrank.serve.rendering import counted, render
 from crawlrank.serve.score import account_of
 from crawlrank.serve.searching import explanation_for
+lazy from crawlrank.export.sheets import SHEETS, csv_of  # Arrow would slow the server's start
 
 DOWNLOADS = ("broken", "redirects", "pages", "ranks", "links")
 PREVIEW = 5  # rows of a list that has a view of its own
@@ -94,8 +95,6 @@ def depth(request: Request, snapshot: Snapshot) -> Response:
 
 
 def download(name: str, _: Request, snapshot: Snapshot) -> Response:
-    from crawlrank.export.sheets import SHEETS, csv_of  # Arrow would slow the server's start
-
     headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
     return StreamingResponse(csv_of(SHEETS[name], snapshot.corpus), 200, headers, "text/csv")
 

@@ -50,7 +50,7 @@ def function(name: str, *arguments: Any, result: Any = ctypes.c_uint) -> Callabl
     signature = ctypes.PYFUNCTYPE(result, ctypes.c_void_p, *arguments)
     try:
         return signature((f"lxb_html_document_{name}", ctypes.CDLL(lexbor.__file__)))
-    except (AttributeError, OSError):
+    except AttributeError, OSError:
         raise Failure(UNFIT) from None
 
 

@@ -86,7 +86,7 @@ def is_unspaced(word: str) -> bool:
 
 
 def pairs(word: str) -> list[str]:
-    return list(map(str.__add__, word, word[1:]))
+    return list(map(str.__add__, word[:-1], word[1:], strict=True))
 
 
 def terms(text: str) -> list[str]:

@@ -54,6 +54,6 @@ def decompressed(coding: str, body: bytes) -> bytes:
         if coding in ARROW_CODECS:
             stream = pa.CompressedInputStream(pa.BufferReader(body), ARROW_CODECS[coding])
             return bytes(stream.read(MAX_BODY + 1))
-    except (OSError, zlib.error):
+    except OSError, zlib.error:
         raise BadBody("undecodable body") from None
     return body

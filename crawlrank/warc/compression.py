@@ -1,17 +1,12 @@
 """The ways in which an archive is compressed: as a run of gzip members, or of zstd frames."""
 
-import sys
 from collections.abc import Callable
+from compression import zstd
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from isal import isal_zlib
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 GZIP_MAGIC = b"\x1f\x8b\x08"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -42,6 +37,6 @@ def zstd_codec(read: Callable[[int, int], bytes]) -> Codec:
             if content.startswith(ZSTD_MAGIC):
                 content = zstd.ZstdDecompressor().decompress(content, MAX_DICTIONARY)
             dictionary = zstd.ZstdDict(content)
-        except (zstd.ZstdError, ValueError):
+        except zstd.ZstdError, ValueError:
             pass  # each frame that needs it is then reported as damaged
     return Codec("zstd", ZSTD_MAGIC, partial(zstd.ZstdDecompressor, dictionary), 1 << 10, 129 << 10)

@@ -37,6 +37,6 @@ def parse_manifest(content: bytes, location: str) -> Manifest:
         version = stored.pop("version")
         if version == VERSION:
             return Manifest(**stored)
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise Failure(f"{location} is damaged or not ours; remove it, and crawl again") from None
     raise Failure(f"{location} is in crawl format {version}; upgrade crawlrank to read it")

@@ -130,7 +130,7 @@ class Reader:
                 if not (self.codec and self.member == start and self.skip_in_member()):
                     self.find_record(start + 1)
 
-    def anew(self, offset: int) -> "Reader":
+    def anew(self, offset: int) -> Reader:
         return Reader(self.window, self.codec, offset)
 
     def is_member_sound(self) -> bool:
@@ -287,7 +287,7 @@ class Reader:
                 self.cursor = max(self.cursor, len(self.buffer) - arc.LONGEST_LINE)
                 if not (self.inflater and self.fill()):
                     return False
-        except (Unreadable, BadMember):
+        except Unreadable, BadMember:
             return False
         self.cursor = found.start()
         return True

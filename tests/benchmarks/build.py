@@ -71,7 +71,8 @@ def row_of(name, output, ours, *peers):
     costs = [f"{cost.seconds:.2f} s, {cost.megabytes:,.0f} MB" for cost in (ours, *peers)]
     speeds = ["", *(f" ({peer.seconds / ours.seconds:.2f}x)" for peer in peers)]
     size = sum(path.stat().st_size for path in output.rglob("*.*")) / 2**20
-    return [name, f"{len(Corpus(output)):,}", f"{size:,.0f} MB", *map(str.__add__, costs, speeds)]
+    cells = map(str.__add__, costs, speeds, strict=True)
+    return [name, f"{len(Corpus(output)):,}", f"{size:,.0f} MB", *cells]
 
 
 def main(names):

@@ -171,7 +171,7 @@ class Cluster:
             query = "jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState"
             [hdfs] = self.ask(self.ports[1], query)["beans"]
             nodemanagers = self.yarn("metrics")["clusterMetrics"]["activeNodes"]
-        except (requests.RequestException, ValueError, KeyError):
+        except requests.RequestException, ValueError, KeyError:
             return None
         return (
             (hdfs["NumLiveDataNodes"], nodemanagers) if hdfs["FSState"] == "Operational" else None

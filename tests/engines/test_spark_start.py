@@ -74,7 +74,7 @@ def test_a_java_that_is_too_old(tmp_path, env):
     (tmp_path / "bin/java").chmod(0o755)
     complaint = complaint_on("local", tmp_path, env | {"JAVA_HOME": str(tmp_path)})
     assert ": old;" in complaint
-    assert "Java 17" in complaint
+    assert "Java 25" in complaint
 
 
 def test_an_unreachable_standalone_master(tmp_path, env):

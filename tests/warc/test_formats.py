@@ -19,8 +19,8 @@ from tests.warcs import ARC_HEAD, arc_record, page, record, response, revisit, w
 SITE = "http://a.test/"
 NAMES = [f"{SITE}{number:02}" for number in range(12)]
 TEXTS = [random.Random(name).randbytes(100).hex() for name in NAMES]
-RECORDS = list(map(page, NAMES, TEXTS))
-ARC_RECORDS = [ARC_HEAD, *map(arc_record, NAMES, TEXTS)]
+RECORDS = list(map(page, NAMES, TEXTS, strict=True))
+ARC_RECORDS = [ARC_HEAD, *map(arc_record, NAMES, TEXTS, strict=True)]
 LATER = "2025-01-01T00:00:00Z"
 
 

@@ -29,7 +29,7 @@ RECORDS = pa.schema(
     {"id": pa.large_string(), "value": pa.large_string(), "split": pa.int64(), "line": pa.int64()}
 )
 
-Fields = tuple[pa.Array, pa.Array, Ints]  # ids, values, and the lines that they stood on
+type Fields = tuple[pa.Array, pa.Array, Ints]  # ids, values, and the lines that they stood on
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Records:
     def refuse_any(self, wrong: Any, problem: Callable[[str], str]) -> None:
         """Fail with `problem(id)` at the first row that is marked wrong, if any is."""
         if len(rows := np.flatnonzero(wrong)):
-            self.refuse(rows[0], problem(quoted(self.ids[rows[0]])))
+            self.refuse(int(rows[0]), problem(quoted(self.ids[rows[0]])))
 
 
 @dataclass(frozen=True)
@@ -172,7 +172,7 @@ def untidy_fields(name: str, lines: pa.Array, split: Split) -> Fields:
     # A third column may be a weight, and leaving it out would give a wrong result.
     wrong = np.flatnonzero(pc.or_(pc.equal(ids, ""), pc.match_substring(values, "\t")))
     if len(wrong):
-        split.refuse(kept[wrong[0]], malformed(name))
+        split.refuse(int(kept[wrong[0]]), malformed(name))
     return ids, values, kept
 
 
