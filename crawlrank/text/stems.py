@@ -14,7 +14,7 @@ from crawlrank.text.words import is_unspaced, pairs, pattern
 STEMMED = frozenset(
     """
     ar ca cs da de el en eo es et eu fa fi fr ga hi hu hy id it lt ne nl no pl pt ro ru sr st sv ta
-    tr yi
+    tr uk yi
     """.split()  # noqa: SIM905
 )
 SAME_AS = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr", "ms": "id"}

@@ -97,6 +97,10 @@ def test_snowball_has_each_listed_language(language):
     assert keys_of("x", [language]) == [f"x {language}"]
 
 
+def test_ukrainian_is_stemmed(tmp_path):
+    assert found(site_of(tmp_path, uk="<html lang=uk>бібліотеками"), "бібліотека") == ["uk"]
+
+
 def test_a_page_is_stemmed_by_its_own_language(tmp_path):
     corpus = site_of(tmp_path, fr="<html lang=fr>chevaux", en="<html lang=en>chevaux!")
     assert (found(corpus, "cheval"), sorted(found(corpus, "chevaux"))) == (["fr"], ["en", "fr"])
