@@ -804,6 +804,8 @@ def replacing(path: Path) -> Iterator[TextIO]:
 
 def read_seeds(source: str) -> list[str]:
     """The distinct URLs of SEEDS, which is a file or else one URL."""
+    if "://" not in source and not Path(source).exists():
+        raise Failure(f"there is no file {source}; if it is a URL, start it with http://")
     text = source if "://" in source else Path(source).read_text("utf-8-sig", "replace")
     seeds: list[str] = []
     for number, line in enumerate(text.splitlines(), 1):

@@ -72,6 +72,7 @@ def test_bad_seed_files(tmp_path, content, message):
     ("arguments", "exit_status", "word"),
     [
         ("missing.txt 5", 1, "missing.txt"),
+        ("localhost:1 5", 1, "start it with http://"),
         (". 5", 1, "directory"),
         ("seeds.txt 5 --output-dir seeds.txt", 1, "seeds.txt"),
         ("", 2, "SEEDS"),
