@@ -36,6 +36,7 @@ NEVER_NESTED = frozenset(["audio", "object", "video"])  # so each is closed at o
 TOKEN = re.compile(
     r"""
       <!--(?:-?>|.*?(?:--!?>|\Z))                       # a comment
+    | <title[^<>]*>[^<]*(?=</svg)                       # a drawing's tooltip, left open
     | <(?P<raw>iframe|noembed|noframes|script|style|textarea|title|xmp)(?=[\s/>])
       (?P<own>[^>]*)>?(?P<text>.*?)(?:</(?P=raw)(?=[\s/>])[^>]*>?|\Z)  # an element without links
     | <(?:rp|rt|rtc)(?=[\s/>])[^<]*                     # a ruby note, which needs no end tag

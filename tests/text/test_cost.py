@@ -71,6 +71,12 @@ def test_notes_and_labels_stay_apart_from_their_neighbours(fonts):
     assert found[-8:] == ["kan", "einstein", "1", "x", "apples", "pears", "plums", "y"]
 
 
+@pytest.mark.parametrize("fonts", [0, 4000])
+def test_a_tooltip_that_is_left_open_ends_with_its_drawing(fonts):
+    found = parse_page(SHAPES["fonts"](fonts) + "<svg><title>tip</svg><a href=a>after</a>", URL)
+    assert (found.links, words(found.text)[-1]) == ([URL + "a"], "after")
+
+
 def test_footnote_links_and_lines_of_a_label_are_words_of_their_own():
     html = """Bohr<sup><a href=#a>a</a></sup> Planck<a href=#b role=doc-noteref>4</a><svg>
         <metadata>no</metadata><text><tspan x=0>Lo<tspan>ad</tspan></tspan><tspan x=0>balancer"""
