@@ -178,9 +178,9 @@ def explained(error: BaseException, label: str) -> BaseException:
             f"Spark's executors can't import {missing[1]}; install the libraries there, or send "
             "them along as docs/spark.md shows"
         )
-    if re.search("Cannot run program|PYTHON_VERSION_MISMATCH", text):
+    if unfit := re.search(r"Cannot run program.*|Python in worker has different [^,]*", text):
         return Failure(
-            f"Spark's executors have no fit Python: {java_cause(text)}; set PYSPARK_PYTHON to a "
+            f"Spark's executors have no fit Python: {unfit[0]}; set PYSPARK_PYTHON to a "
             f"Python {sys.version_info.major}.{sys.version_info.minor} that every node has"
         )
     return cause or Failure(

@@ -34,7 +34,7 @@ log4j.appender.console.layout.ConversionPattern=%d %p %c{1}: %m%n
 """
 
 
-def site_files(ports):
+def site_files(ports, folder):
     """Hadoop's settings. `${own}` is each server's own folder."""
     namenode, web, manager, scheduler, tracker, manager_web = (f"127.0.0.1:{p}" for p in ports)
     return {
@@ -61,6 +61,7 @@ def site_files(ports):
             "yarn.nodemanager.address": ANY_PORT,
             "yarn.nodemanager.localizer.address": ANY_PORT,
             "yarn.nodemanager.webapp.address": ANY_PORT,
+            "yarn.nodemanager.force.path": f"{folder}/python/bin",  # containers inherit no PATH
             "yarn.nodemanager.log-dirs": "${own}/logs",
             # Room for one of the recipe's executors and an application master, but not for two.
             "yarn.nodemanager.resource.memory-mb": 8192,
@@ -119,7 +120,7 @@ class Cluster:
         # HDFS wants the folders of its status pages, which its jar leaves out.
         for name in "bin", "conf/webapps/hdfs", "conf/webapps/datanode", "conf/webapps/static":
             (self.folder / name).mkdir(parents=True)
-        for name, settings in site_files(self.ports).items():
+        for name, settings in site_files(self.ports, self.folder).items():
             (self.folder / "conf" / name).write_text(as_xml(settings))
         (self.folder / "conf/log4j.properties").write_text(LOGGING)
         shell = " ".join(f"'{word}'" for word in self.java(self.folder))
@@ -135,7 +136,7 @@ class Cluster:
             self.servers[name] = psutil.Popen(
                 self.java(own, SERVERS[name.partition("-")[0]], *arguments),
                 env={
-                    "PATH": f"{self.folder}/python/bin:{os.defpath}",
+                    "PATH": os.defpath,
                     "JAVA_HOME": str(self.java_home),
                     "HADOOP_HOME": str(self.folder),
                     "LANG": "C.UTF-8",

@@ -75,7 +75,7 @@ def env(tmp_path):
 @pytest.fixture
 def on_spark(spark, monkeypatch, capfd):  # noqa: F811
     """Run a command in this process, so that several can share one cluster."""
-    monkeypatch.setattr("crawlrank.engines.spark.open_spark", lambda _: nullcontext(spark))
+    monkeypatch.setattr("crawlrank.engines.interface.open_spark", lambda _: nullcontext(spark))
 
     started = spark.context.statusTracker().getJobIdsForGroup
 
@@ -109,7 +109,8 @@ def test_export_on_two_executors(on_spark, corpus, expected, what):
 
 
 def test_rank_on_two_executors(on_spark, tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "read_dataset", partial(reader.read_dataset, capacity=4000))
+    in_small_parts = partial(reader.read_dataset, capacity=4000)
+    monkeypatch.setattr("crawlrank.commands.rank.read_dataset", in_small_parts)
     arguments = ["rank", random_dataset(tmp_path, 200), "--iterations", 3]
     assert on_spark(*arguments, jobs=1) == output_of(*arguments)
 

@@ -54,6 +54,13 @@ def test_executors_without_that_python(tmp_path, env):
     assert "set PYSPARK_PYTHON to a Python 3." in complaint
 
 
+def test_executors_with_an_older_python(tmp_path, env):
+    if len(pythons := os.environ.get("CRAWLRANK_TEST_PYTHONS", "").split()) < 2:
+        pytest.skip("needs CRAWLRANK_TEST_PYTHONS")
+    complaint = complaint_on("local", tmp_path, env | {"PYSPARK_PYTHON": pythons[1]})
+    assert "Python in worker has different version" in complaint
+
+
 def test_a_mistyped_master(tmp_path, env):
     assert "is no Spark master" in complaint_on("localhost:7077", tmp_path, env, status=2)
 
