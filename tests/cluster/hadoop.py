@@ -61,7 +61,7 @@ def site_files(ports, folder):
             "yarn.nodemanager.address": ANY_PORT,
             "yarn.nodemanager.localizer.address": ANY_PORT,
             "yarn.nodemanager.webapp.address": ANY_PORT,
-            "yarn.nodemanager.force.path": f"{folder}/python/bin",  # containers inherit no PATH
+            "yarn.nodemanager.force.path": f"{folder}/python/bin:{os.defpath}",  # for containers
             "yarn.nodemanager.log-dirs": "${own}/logs",
             # Room for one of the recipe's executors and an application master, but not for two.
             "yarn.nodemanager.resource.memory-mb": 8192,
