@@ -25,6 +25,7 @@ HEAD_STOP = re.compile(rb"\n(?:\r?\n|(WARC/|(?<=.WARC/1\.\d\r\n)WARC-(?:Type|Rec
 NEWLINES = re.compile(rb"[\r\n]*")
 FIELD = re.compile(r"\n([^:\n]+):[ \t]*([^\r\n]*)")
 
+LARGEST_FILE = 1 << 43  # bytes; some file systems refuse to seek much further
 MAX_HEAD = 1 << 18
 MAX_BLOCK = 17 << 20  # the crawler's largest page and its headers; of a longer block, the start
 READ_SIZE = 1 << 20
@@ -70,15 +71,20 @@ class Window:
 
     def __init__(self, file: Readable) -> None:
         self.file, self.start, self.data = file, 0, b""
+        self.limit = LARGEST_FILE  # the file is known to end by there
 
     def at(self, offset: int, size: int) -> bytes:
         """Up to `size` bytes; fewer only at the end of the file."""
+        if offset >= self.limit:
+            return b""
         skip = offset - self.start
         if not 0 <= skip <= len(self.data):
             self.file.seek(offset)
             self.start, self.data, skip = offset, b"", 0
         while skip + size > len(self.data) and (more := self.file.read(READ_SIZE)):
             self.start, self.data, skip = offset, self.data[skip:] + more, 0
+        if skip + size > len(self.data):
+            self.limit = self.start + len(self.data)
         return self.data[skip : skip + size]
 
 
@@ -90,7 +96,7 @@ class Reader:
 
     def __init__(self, window: Window, codec: Codec | None, offset: int = 0) -> None:
         self.window, self.codec = window, codec
-        self.file_size = float("inf")  # until its end has been met
+        self.trusts_lengths = True  # until one record has been unreadable
         self.go_to(offset)
 
     def go_to(self, offset: int) -> None:
@@ -126,6 +132,7 @@ class Reader:
                 reason += " in a run of records" * (vetted == start)
                 yield Damage(f"byte {start:,}", reason, not self.window.at(self.fed, 1))
             except Unreadable as error:
+                self.trusts_lengths = False
                 yield Damage(f"byte {start:,}", str(error))
                 if not (self.codec and self.member == start and self.skip_in_member()):
                     self.find_record(start + 1)
@@ -180,15 +187,23 @@ class Reader:
         length = fields.get("content-length", "").strip()
         if not (length.isdecimal() and len(length) < 20):
             raise Unreadable("no record length")
-        block = self.take(int(length))
+        size = int(length)
+        if not (self.codec or self.trusts_lengths) and size > READ_SIZE:
+            # Look at its end first, or each such record would be read that far.
+            self.anew((self.offset or 0) + size - 1).block(1)
+        record = Record(fields, self.block(size))
+        if not self.codec and "warc-block-digest" in fields and has_true_digest(record) is False:
+            raise Unreadable("wrong digest")  # a plain file has no other checksum
+        return record
+
+    def block(self, size: int) -> bytes:
+        """A record's block, if the record ends after so many bytes."""
+        block = self.take(size)
         self.fill_member(5)
         ended = self.buffer.startswith(b"\r\n\r\n", self.cursor)
         if self.skip_newlines() and not ended and not (self.is_at_warc() or self.arc_line()):
             raise Unreadable("wrong record length")
-        record = Record(fields, block)
-        if not self.codec and "warc-block-digest" in fields and has_true_digest(record) is False:
-            raise Unreadable("wrong digest")  # a plain file has no other checksum
-        return record
+        return block
 
     def is_at_warc(self) -> bool:
         self.fill_member(5)
@@ -226,8 +241,6 @@ class Reader:
 
     def take(self, size: int) -> bytes:
         """Pass over `size` bytes, and return up to MAX_BLOCK of them."""
-        if not self.codec and (self.offset or 0) + size > self.file_size:
-            raise Unreadable("cut off")  # or each such record would be read to the file's end
         pieces, taken = [], 0
         while True:
             piece = self.buffer[self.cursor : self.cursor + size - taken]
@@ -261,7 +274,6 @@ class Reader:
         """Decode some more; False at the end of the file."""
         data = self.window.at(self.fed, self.codec.feed_size if self.codec else SCAN_SIZE)
         if not data:
-            self.file_size = self.fed
             if self.inflater:
                 self.inflater = None
                 raise Unreadable("cut off")

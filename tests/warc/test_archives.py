@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import html
+import io
 import random
 import re
 import zlib
@@ -280,6 +281,22 @@ def test_many_heads_cut_in_mid_line_take_linear_time(tmp_path):
     cut = b"WARC/1.1\r\nWARC-Type: metadata\r\nW" * 30_000
     found, is_told = read_pages(write_warc(tmp_path / "a.warc", [cut, page("http://h.test/")]))
     assert (len(found), is_told) == (1, True)
+
+
+def test_records_that_claim_much_of_the_file_are_not_each_read_that_far():
+    class Counted(io.BytesIO):
+        given = 0
+
+        def read(self, size):
+            self.given += len(data := super().read(size))
+            return data
+
+    cut = b"WARC/1.1\r\nWARC-Type: resource\r\nContent-Length: 30000000\r\n\r\nthe start\n"
+    file = Counted(cut * 40 + record("resource", "http://h.test/", b"x" * 40_000_000, "text/plain"))
+    *lost, last = open_records(file).records(stop=float("inf"))
+    assert [damage.reason for damage in lost] == ["wrong record length"] * 40
+    assert last.fields["warc-target-uri"] == "http://h.test/"
+    assert file.given < 5 * len(file.getvalue())
 
 
 def test_wgets_revisits_are_no_damage(tmp_path):
