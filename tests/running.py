@@ -6,7 +6,6 @@ import random
 import socket
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -67,15 +66,6 @@ def on_terminal(*arguments, **options):
             shown += more
     assert finish(process).returncode == 0, shown
     return shown.decode().replace("\r\n", "\n")
-
-
-def wait_for(condition, seconds=240):
-    """The first true value of `condition()`."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"{condition} never came true"
-        time.sleep(0.02)
-    return value
 
 
 def has_ended(pid):

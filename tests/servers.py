@@ -12,7 +12,8 @@ import pytest
 from pyarrow import fs
 
 from crawlrank.files import storage
-from tests.running import free_ports, wait_for
+from tests.running import free_ports
+from tests.web import wait_for
 
 MARIADBD = shutil.which("mariadbd", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
 # MariaDB installs itself under that name too, so PATH can't tell where MySQL's own server is.

@@ -147,8 +147,10 @@ def serving(site, **options):
             server.shutdown()
 
 
-def wait_until(condition, seconds=120):
-    end = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < end, "gave up waiting"
+def wait_for(condition, seconds=240):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"{condition} never came true"
         time.sleep(0.01)
+    return value

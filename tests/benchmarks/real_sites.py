@@ -126,7 +126,7 @@ def php_server(root, home, port):
     options = {"stderr": subprocess.DEVNULL, "start_new_session": True}
     with subprocess.Popen([*command, root / "router.php"], **options) as server:
         try:
-            web.wait_until(lambda: is_open(port))
+            web.wait_for(lambda: is_open(port))
             yield f"http://127.0.0.1:{port}/"
         finally:
             os.killpg(server.pid, 15)

@@ -12,7 +12,8 @@ from pathlib import Path
 import psutil
 import requests
 
-from tests.running import free_ports, wait_for
+from tests.running import free_ports
+from tests.web import wait_for
 
 DATANODES = 3
 NODEMANAGERS = 2

@@ -17,8 +17,9 @@ from tests import servers, warcs
 from tests.cluster.hadoop import LIGHT_JVM, NODEMANAGERS, family
 from tests.country.hosting import ADDRESSES
 from tests.country.world import made_up_sites
-from tests.running import ROOT, output_of, random_dataset, wait_for
+from tests.running import ROOT, output_of, random_dataset
 from tests.sparks import PARTITIONED, event_log, events, spark_environment
+from tests.web import wait_for
 
 MANUAL = (ROOT / "docs/spark.md").read_text("utf-8").partition("## YARN and HDFS")[2]
 PACKING, VARIABLES, COMMANDS = re.findall(r"(?ms)^```text\n(.*?)^```", MANUAL)[:3]

@@ -21,7 +21,7 @@ from tests.crawl.support import (
     statuses,
 )
 from tests.scripts.crawling import CRAWLER, HOST, on_host
-from tests.web import after, page, redirect, reset, robots, serving, status, wait_until
+from tests.web import after, page, redirect, reset, robots, serving, status, wait_for
 
 
 def validated(html, header="ETag"):
@@ -155,7 +155,7 @@ def test_a_failed_refresh_is_not_taken_up(folder, fresh):
 def test_a_cut_refresh_is_resumed_only_while_it_is_fresh(folder, hours, is_resumed):
     with serving(on_host(BEFORE | {"/i.png": after(999, reset)})) as server:
         process = start(folder, server, 99, "--timeout", "999")
-        wait_until(lambda: HOST + "/i.png" in server.requested)
+        wait_for(lambda: HOST + "/i.png" in server.requested)
         process.kill()
         finish(process, -9)
     for file in folder.glob("dir/*.gz"):

@@ -12,7 +12,7 @@ import pytest
 from crawlrank import Corpus, cli
 from crawlrank.files import storage
 from crawlrank.graph.dataset import reader
-from tests.running import finish, output_of, random_dataset, start, wait_for
+from tests.running import finish, output_of, random_dataset, start
 from tests.sparks import (
     PARTITIONED,
     TWO_EXECUTORS,
@@ -22,6 +22,7 @@ from tests.sparks import (
     spark_environment,
 )
 from tests.warcs import page, write_warc
+from tests.web import wait_for
 
 pytestmark = pytest.mark.spark
 

@@ -12,7 +12,8 @@ from crawlrank.engines.pool import Pool
 from crawlrank.errors import Failure
 from crawlrank.files import storage
 from tests.engines import tasks
-from tests.running import finish, has_ended, start, wait_for
+from tests.running import finish, has_ended, start
+from tests.web import wait_for
 
 SLEEPERS = """
 import functools, sys

@@ -18,9 +18,9 @@ from tests.running import (
     has_ended,
     output_of,
     start,
-    wait_for,
 )
 from tests.sparks import spark_environment
+from tests.web import wait_for
 
 pytestmark = pytest.mark.spark
 

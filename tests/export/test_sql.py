@@ -10,7 +10,8 @@ import trustme
 from crawlrank.errors import Failure
 from crawlrank.export.sql import open_output
 from tests import servers
-from tests.running import complaint_of, dataset, free_ports, output_of, wait_for
+from tests.running import complaint_of, dataset, free_ports, output_of
+from tests.web import wait_for
 
 USUAL_TABLE = "CREATE TABLE output (page_id VARCHAR(250), page_url VARCHAR(250), page_rank DOUBLE)"
 OLD = [("old", "http://old.test/", 1.0)]

@@ -11,7 +11,7 @@ from requests.adapters import HTTPAdapter
 import crawler
 from tests import warm
 from tests.scripts.crawling import CRAWLER, HOST, PYTHON, command, crawl, lines, on_host
-from tests.web import after, page, redirect, reset, robots, serving, status, wait_until
+from tests.web import after, page, redirect, reset, robots, serving, status, wait_for
 
 SEEDS = ["http://a.test", "http://b.test/x,y?q=1"]
 
@@ -177,7 +177,7 @@ def test_ctrl_c_leaves_partial_files_without_waiting_for_the_server(earlier, how
         process = subprocess.Popen(
             arguments, cwd=earlier, env=server.as_proxy(), stderr=subprocess.PIPE, text=True
         )
-        wait_until(lambda: HOST + "/stuck" in server.requested)
+        wait_for(lambda: HOST + "/stuck" in server.requested)
         process.send_signal(how)
         (line,) = process.communicate(timeout=60)[1].splitlines()
     assert process.returncode == 130

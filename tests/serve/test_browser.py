@@ -7,7 +7,7 @@ from selenium.webdriver import ActionChains, Keys
 
 from tests.serve import town
 from tests.serve.support import emulate
-from tests.web import wait_until
+from tests.web import wait_for
 
 VIEWS = {
     "home": "/",
@@ -61,8 +61,8 @@ def press(browser, *keys):
     ActionChains(browser).send_keys(*keys).perform()
 
 
-def wait_for(browser, selector):
-    wait_until(lambda: any(each(browser, selector, "document.readyState == 'complete'")))
+def wait_to_see(browser, selector):
+    wait_for(lambda: any(each(browser, selector, "document.readyState == 'complete'")))
 
 
 def tab_to(browser, selector):
@@ -102,9 +102,9 @@ def test_the_colours_follow_the_system(site, browser):
 
 def test_the_keyboard_alone_goes_from_a_query_to_a_neighbour(site, browser):
     browser.get(site.url)
-    wait_for(browser, "input:focus")
+    wait_to_see(browser, "input:focus")
     press(browser, "by17", Keys.ENTER)
-    wait_for(browser, ".hits")
+    wait_to_see(browser, ".hits")
     assert each(browser, "mark", "e.innerText") == ["by17"] * 10
 
     tab_to(browser, ".skip")
@@ -114,29 +114,29 @@ def test_the_keyboard_alone_goes_from_a_query_to_a_neighbour(site, browser):
     assert each(browser, ".hits li:first-child h2 a:focus", "e.href")
     tab_to(browser, "[rel=next]")
     press(browser, Keys.ENTER)
-    wait_for(browser, "[rel=prev]")
+    wait_to_see(browser, "[rel=prev]")
     titles = each(browser, ".hits h2", "e.innerText")
     assert len(titles) == 5
 
     tab_to(browser, ".standing")
     press(browser, Keys.ENTER)
-    wait_for(browser, ".account")
+    wait_to_see(browser, ".account")
     assert each(browser, "h1", "e.innerText") == titles[:1]
 
     tab_to(browser, ".flow a")
     neighbour = browser.switch_to.active_element.text
     press(browser, Keys.ENTER)
-    wait_until(lambda: each(browser, "h1", "e.innerText") == [neighbour])
+    wait_for(lambda: each(browser, "h1", "e.innerText") == [neighbour])
 
 
 def test_back_puts_the_earlier_query_in_the_box(site, browser):
     browser.get(f"{site.url}/?q=house&top=3")
     browser.find_element("name", "q").send_keys(Keys.END, " by17", Keys.ENTER)
-    wait_until(lambda: browser.title.startswith("house by17"))
-    wait_for(browser, ".hits")
+    wait_for(lambda: browser.title.startswith("house by17"))
+    wait_to_see(browser, ".hits")
     assert len(each(browser, ".hits li", "1")) == 3
     browser.back()
-    wait_until(lambda: each(browser, "[name=q]", "e.value") == ["house"])
+    wait_for(lambda: each(browser, "[name=q]", "e.value") == ["house"])
 
 
 def test_crawled_text_and_queries_stay_text(site, browser):

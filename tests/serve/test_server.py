@@ -13,7 +13,7 @@ from crawlrank.serve.server import allowed_hosts
 from tests import warcs
 from tests.corpus.support import assert_refused, corpus_of, crawlrank
 from tests.serve.support import serving, texts
-from tests.web import wait_until
+from tests.web import wait_for
 
 
 def edition(name, size):
@@ -133,7 +133,7 @@ def test_rebuilds_give_no_errors_and_no_mixed_answers(tmp_path):
         try:
             for size in range(4, 9):
                 corpus_of(tmp_path, edition(f"size{size}", size))
-                wait_until(lambda size=size: size in seen or any(one.done() for one in clients))
+                wait_for(lambda size=size: size in seen or any(one.done() for one in clients))
         finally:
             done.set()
         for one in clients:
