@@ -43,20 +43,25 @@ type Prediction = tuple[str, str, float]  # a URL or a file's name, a country, i
 
 def predictions(engine: Engine, model: Model, names: list[str]) -> Iterator[Prediction | Failure]:
     """A prediction for each page, in the order given, and a Failure for each bad file."""
-    files = (file for name in names for file in files_below(name) or [name])
-    for are_warcs, run in groupby(files, is_warc):
-        if are_warcs:
-            yield from of_sources(engine, model, list(chain.from_iterable(map(files_at, run))))
-        else:
-            yield from of_html_files(engine, model, list(run))
+    inputs = (*inputs_at(name) for name in names)
+    for are_html, run in groupby(inputs, lambda one: isinstance(one, str)):
+        judge = of_html_files if are_html else of_sources
+        yield from judge(engine, model, list(run))
 
 
-def files_below(folder: str) -> list[str]:
-    """A folder's WARC files, then its HTML files. What is no folder has none."""
+def inputs_at(location: str) -> list[Any]:
+    """The archives that a build would read there, then the names of the HTML files."""
+    if not (names := names_below(location)):
+        return files_at(location) if is_warc(location) else [location]
+    archives = files_at(location) if any(map(WARC_NAME.search, names)) else []
+    return [*archives, *filter(HTML_NAME.search, names)] or [location]
+
+
+def names_below(folder: str) -> list[str]:
+    """What is no folder has none."""
     with suppress(OSError, Failure):  # html_page will say what is wrong
         if not is_web(folder) and storage.is_folder(folder):
-            names = [file.location for file in storage.files(folder)]
-            return [*filter(WARC_NAME.search, names), *filter(HTML_NAME.search, names)]
+            return [file.location for file in storage.files(folder)]
     return []
 
 

@@ -20,6 +20,7 @@ from crawlrank.country.partitions import partitions
 from tests import warcs, web
 from tests.country.hosting import ADDRESSES, sites_in
 from tests.country.world import WORDS, built, crawlrank, made_up_sites, records
+from tests.crawl import support as crawling
 from tests.serve.support import emulate, open_chromium
 from tests.sparks import TWO_EXECUTORS, spark_environment
 
@@ -218,6 +219,13 @@ def test_predict_takes_what_build_takes(usual, tmp_path, predict):
         assert predict(usual.model, f"{server.url}/crawl/a.warc.gz") == one_by_one[:1]
         listing = [f"{server.url}/warc.paths", "--base-url", server.url, "--limit", 2]
         assert predict(usual.model, *listing) == one_by_one[:2]
+
+
+def test_predict_judges_only_a_refreshed_crawls_own_pages(usual, tmp_path, predict):
+    crawling.run(tmp_path, {"/": web.page("a", "b"), "/a": web.page(), "/b": web.page()})
+    crawling.run(tmp_path, {"/": web.page("a"), "/a": web.page()})
+    judged = [url for url, _, _ in predict(usual.model, tmp_path / "dir")]
+    assert judged == [crawling.HOST + "/", crawling.HOST + "/a"]
 
 
 def test_a_model_trained_with_no_url_never_looks_at_one(usual, tmp_path, geoip, predict):
