@@ -62,10 +62,11 @@ class Capture:
 def capture_of(record: Record, obeys_nofollow: bool = False) -> Capture | Damage | None:
     """None for a record that says nothing about what an http(s) URL holds."""
     fields = record.fields
-    if not (kind := fields.get("warc-type", "").strip()):
-        return Damage(place_of(record), "no record type")
-    if kind not in ("response", "revisit", "resource", "metadata"):
+    kind = fields.get("warc-type", "").strip()
+    if kind in ("warcinfo", "request", "conversion", "continuation"):
         return None
+    if kind not in ("response", "revisit", "resource", "metadata"):
+        return Damage(place_of(record), "no known record type")
     error = FETCH_ERROR.search(record.block) if kind == "metadata" else None
     if kind == "metadata" and not error:
         return None

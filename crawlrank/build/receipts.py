@@ -21,15 +21,14 @@ class Receipt:
     links: int = 0
     records: dict[str, int] = field(default_factory=Counter)  # by WARC-Type
     is_wat: bool = False
-    losses: dict[str, int] = field(default_factory=Counter)  # records lost, by reason
+    losses: dict[str, int] = field(default_factory=Counter)  # places of damage, by reason
+    lost_bytes: int = 0
     first_loss: str = ""
     loses_rest: bool = False  # of its file
     simplified: dict[str, str] = field(default_factory=dict)  # how, by each costly page's URL
     cut_short: list[str] = field(default_factory=list)  # the URLs of such pages
     revisits: list[Revisit] = field(default_factory=list)  # of pages, whose originals are wanting
-    originals: list[str] = field(
-        default_factory=list
-    )  # the keys of the revisits that had theirs here
+    originals: list[str] = field(default_factory=list)  # keys of the revisits with theirs here
 
     def count(self, record: Record) -> None:
         kind = record.fields.get("warc-type", "")
@@ -39,6 +38,7 @@ class Receipt:
 
     def lose(self, damage: Damage) -> None:
         self.losses[damage.reason] += 1
+        self.lost_bytes += damage.size
         self.first_loss = self.first_loss or damage.where
         self.loses_rest |= damage.loses_rest
 

@@ -39,7 +39,9 @@ def trouble_with(receipts: list[Receipt]) -> str | None:
     if losses:
         first = next(receipt.first_loss for receipt in receipts if receipt.first_loss)
         counts = "; ".join(f"{reason}: {count:,}" for reason, count in sorted(losses.items()))
-        troubles.append(f"has records that can't be read ({counts}); the first is at {first}")
+        troubles.append(f"has parts that can't be read ({counts}); the first is at {first}")
+    if size := sum(receipt.lost_bytes for receipt in receipts):
+        troubles.append(f"{size:,} bytes were passed over")
     if any(receipt.loses_rest for receipt in receipts):
         troubles.append("the rest of the file is lost")
     if cut := [url for receipt in receipts for url in receipt.cut_short]:

@@ -123,8 +123,13 @@ def files_at(location: str) -> list[storage.File]:
 def unzipped(file: storage.File) -> list[storage.File]:
     """A WACZ's WARC files. Any other file is read as it is, and so is a WACZ that is cut off."""
     is_download = is_web(file.location)
-    if not WACZ_NAME.search(file.location) and (is_download or WARC_NAME.search(file.location)):
-        return [file]
+    may_be_warc = is_download or WARC_NAME.search(file.location)
+    if (
+        may_be_warc
+        and not WACZ_NAME.search(file.location)
+        and not storage.local_path(file.location)
+    ):
+        return [file]  # a look at it would cost a request
     with open_stream(file.location, 0, 0) as stream:
         if stream.read(len(wacz.MAGIC)) != wacz.MAGIC:
             return [file]

@@ -50,6 +50,7 @@ class Damage:
     where: str
     reason: str
     loses_rest: bool = False  # of the file, however many records that is
+    size: int = 0  # the bytes of the file that were passed over, where that is known
 
 
 class Unreadable(Exception):
@@ -130,12 +131,19 @@ class Reader:
                 self.find_record(start + 1)
                 reason = f"bad {self.codec and self.codec.name} data"
                 reason += " in a run of records" * (vetted == start)
-                yield Damage(f"byte {start:,}", reason, not self.window.at(self.fed, 1))
+                yield self.damage_from(start, reason)
             except Unreadable as error:
                 self.trusts_lengths = False
-                yield Damage(f"byte {start:,}", str(error))
-                if not (self.codec and self.member == start and self.skip_in_member()):
+                if self.codec and self.member == start and self.skip_in_member():
+                    yield Damage(f"byte {start:,}", str(error))
+                else:
                     self.find_record(start + 1)
+                    yield self.damage_from(start, str(error))
+
+    def damage_from(self, start: int, reason: str) -> Damage:
+        """That which reaches from `start` to here."""
+        loses_rest = not self.window.at(self.fed, 1)
+        return Damage(f"byte {start:,}", reason, loses_rest, self.fed - start)
 
     def anew(self, offset: int) -> Reader:
         return Reader(self.window, self.codec, offset)

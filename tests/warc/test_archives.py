@@ -221,6 +221,17 @@ def test_a_damaged_gzip_member_costs_only_itself(tmp_path, damage):
         assert_only_loss(tmp_path, b"".join(members), place)
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
+def test_a_notice_gives_the_size_of_a_long_damage(tmp_path, pack):
+    members = list(map(pack, RECORDS))
+    hole, tail = bytes(len(b"".join(members[3:9]))), b"junk" * 500
+    (tmp_path / "a.warc").write_bytes(b"".join([*members[:3], hole, *members[9:], tail]))
+    corpus, [notice] = build_from([tmp_path / "a.warc"], tmp_path / "corpus", capacity=TINY)
+    assert urls(pages(corpus)) == NAMES[:3] + NAMES[9:]
+    size = len(hole) + len(tail)
+    assert notice.endswith(f"{size:,} bytes were passed over; the rest of the file is lost")
+
+
 def test_a_file_gzipped_whole(tmp_path):
     records = changed(RECORDS, 7, RECORD_DAMAGE["too short"])
     assert_only_loss(tmp_path, gzip.compress(b"".join(records)), 7)
@@ -252,7 +263,7 @@ def test_random_damage_never_crashes_the_reader_or_alters_a_gzipped_page(tmp_pat
             assert is_told or found == sound
 
 
-@pytest.mark.parametrize("lost", [b"WARC-Target-URI", b"WARC-Type", b"HTTP/1.1"])
+@pytest.mark.parametrize("lost", [b"WARC-Target-URI", b"WARC-Type", b"response", b"HTTP/1.1"])
 def test_a_record_that_lost_a_vital_line_is_reported(tmp_path, lost):
     records = [page("http://a.test/").replace(lost, b"x" * len(lost)), page("http://b.test/")]
     corpus, [notice] = build_from([write_warc(tmp_path / "a.warc", records)], tmp_path / "corpus")

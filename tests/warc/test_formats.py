@@ -94,9 +94,11 @@ def test_a_folder_s_indexes_are_passed_over_and_an_unreadable_archive_is_named(t
 
 
 def test_a_wacz_by_url_or_under_another_name(tmp_path):
-    (tmp_path / "download.zip").write_bytes(wacz())
+    files = [tmp_path / "download.zip", tmp_path / "a.warc"]
+    for file in files:
+        file.write_bytes(wacz())
     with web.serving({"/a.wacz": web.status(200, wacz(), "application/zip")}) as server:
-        for source in tmp_path / "download.zip", f"{server.url}/a.wacz":
+        for source in *files, f"{server.url}/a.wacz":
             corpus, notices = build_from([source], tmp_path / "corpus")
             assert (urls(pages(corpus)), notices) == (NAMES, [])
 
