@@ -11,7 +11,8 @@ VENV := .venv/$(shell $(PYTHON) -c 'import sys, zlib; \
 # Without cached bytecode, the benchmarks would time Python's compiler.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run demo test test-scripts test-floors test-spark test-cluster fuzz lint bench manuals clean
+.PHONY: run demo test test-scripts test-floors test-spark test-cluster fuzz lint bench manuals clean \
+    new-python
 
 run: $(VENV)/plain/ready
 	$(VENV)/plain/bin/python crawler.py myseedURLs.txt 2000
@@ -69,6 +70,11 @@ INSTALL_floors = $(shell sed 's/#.*//; s/>=/==/' requirements.txt) -r tests/scri
 INSTALL_demo := -e '.[search]'
 INSTALL_test := -e '.[all]' -r tests/requirements.txt
 INSTALL_bench := $(INSTALL_test) -r tests/benchmarks/requirements.txt
+
+# An old pip would blame numpy.
+$(VENV)/demo/ready $(VENV)/test/ready $(VENV)/bench/ready: | new-python
+new-python:
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 15) and sys.exit("This target needs Python 3.15; give PYTHON=...")'
 
 $(VENV)/%/ready: $(wildcard pyproject.toml requirements.txt tests/requirements.txt tests/*/requirements.txt)
 	$(PYTHON) -m venv $(@D)

@@ -9,7 +9,10 @@ from __future__ import annotations
 
 import sys
 
-NEEDS = "crawler.py needs Python 3.9, requests 2.31, urllib3 2.2 and beautifulsoup4 4.12, or newer"
+NEEDS = (
+    "crawler.py needs Python 3.9, requests 2.31, urllib3 2.2 and beautifulsoup4 4.12, or newer: "
+    "pip install -U requests urllib3 beautifulsoup4"
+)
 try:
     import argparse
     import fnmatch

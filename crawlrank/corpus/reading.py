@@ -34,7 +34,7 @@ def blaming_damage[Method: Callable[..., Any]](method: Method) -> Method:
     def guarded(self: Hit | Corpus, *arguments: Any, **options: Any) -> Any:
         try:
             return method(self, *arguments, **options)
-        except Failure:
+        except Failure, ImportError:
             raise
         except Exception as error:
             corpus = self.corpus if isinstance(self, Hit) else self
