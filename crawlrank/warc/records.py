@@ -131,19 +131,19 @@ class Reader:
                 self.find_record(start + 1)
                 reason = f"bad {self.codec and self.codec.name} data"
                 reason += " in a run of records" * (vetted == start)
-                yield self.damage_from(start, reason)
+                yield self.damage_from(start, reason, is_run=vetted == start)
             except Unreadable as error:
                 self.trusts_lengths = False
                 if self.codec and self.member == start and self.skip_in_member():
-                    yield Damage(f"byte {start:,}", str(error))
+                    yield Damage(place_of(start, is_run=True), str(error))
                 else:
                     self.find_record(start + 1)
-                    yield self.damage_from(start, str(error))
+                    yield self.damage_from(start, str(error), is_run=vetted == start)
 
-    def damage_from(self, start: int, reason: str) -> Damage:
-        """That which reaches from `start` to here."""
-        loses_rest = not self.window.at(self.fed, 1)
-        return Damage(f"byte {start:,}", reason, loses_rest, self.fed - start)
+    def damage_from(self, start: int, reason: str, is_run: bool) -> Damage:
+        """That which reaches from `start` to here. Of a run of records, some may have been read."""
+        size = 0 if is_run else self.fed - start
+        return Damage(place_of(start, is_run), reason, not self.window.at(self.fed, 1), size)
 
     def anew(self, offset: int) -> Reader:
         return Reader(self.window, self.codec, offset)
@@ -333,6 +333,11 @@ class Reader:
         except ERRORS:
             return False
         return bool(RECORD_START.match(start))
+
+
+def place_of(start: int, is_run: bool) -> str:
+    """Records that are compressed together have no places of their own in the file."""
+    return f"byte {start:,}{' or later' if is_run else ''}"
 
 
 def has_true_digest(record: Record) -> bool | None:

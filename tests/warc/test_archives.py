@@ -232,6 +232,14 @@ def test_a_notice_gives_the_size_of_a_long_damage(tmp_path, pack):
     assert notice.endswith(f"{size:,} bytes were passed over; the rest of the file is lost")
 
 
+def test_a_notice_claims_no_place_or_size_inside_a_file_gzipped_whole(tmp_path):
+    whole = gzip.compress(b"".join(RECORDS))
+    (tmp_path / "a.warc").write_bytes(whole[: len(whole) // 2])
+    corpus, [notice] = build_from([tmp_path / "a.warc"], tmp_path / "corpus")
+    assert len(corpus) > 5
+    assert notice.endswith("the first is at byte 0 or later; the rest of the file is lost")
+
+
 def test_a_file_gzipped_whole(tmp_path):
     records = changed(RECORDS, 7, RECORD_DAMAGE["too short"])
     assert_only_loss(tmp_path, gzip.compress(b"".join(records)), 7)
