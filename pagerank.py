@@ -123,6 +123,7 @@ COMMA = re.compile(r"[,;|]|->")
 BRACKETED = re.compile(r"[(\[](.*)[)\]],?")
 QUOTED = re.compile(r"u?(['\"])(.*)\1")
 COLUMN = re.compile(r"[^\s,;|]+")
+NO_NAME = re.compile(r"$|#(\s|$|https?://)")  # a blank line, or a comment
 TITLE = re.compile(r"[^./]*|[^/ ]* [^/]*")  # a word without a dot, or several words; no slash
 BACKWARDS = re.compile(r"(?i)\W*(target|to|dst|dest(ination)?)(.?url|.?page)?\W+(source|from|src)")
 
@@ -130,7 +131,7 @@ BACKWARDS = re.compile(r"(?i)\W*(target|to|dst|dest(ination)?)(.?url|.?page)?\W+
 def read_pages(path: str) -> Pages:
     """The number of each distinct name in the URL list, in file order."""
     with reading(path) as file:
-        names = list(dict.fromkeys(filter(None, map(trimmed, file))))
+        names = [name for name in dict.fromkeys(map(trimmed, file)) if not NO_NAME.match(name)]
     untitled = list(dropwhile(TITLE.fullmatch, names))
     if untitled and all("://" in name for name in untitled):  # or else `A` may be a page
         names = untitled

@@ -81,6 +81,10 @@ def test_a_title_above_urls_is_no_page(read, first, is_page):
     assert read("\n".join([first, *URLS]), "")[0] == [first] * is_page + URLS
 
 
+def test_a_comment_is_no_page(read):
+    assert read("a\n# a note\n#\n#http://h.test/\n#tag\nb", "a b")[0] == ["a", "#tag", "b"]
+
+
 def test_a_first_line_of_a_million_spaces_is_judged_in_linear_time(read):
     first = "x" + " " * 10**6 + "/"
     assert read(f"{first}\n{URLS[0]}", "")[0] == [first, URLS[0]]
