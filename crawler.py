@@ -194,7 +194,7 @@ def until_outage(
     def check_last_page() -> None:
         hops, _, _, skip = fetch(last_page)
         if skip and skip.temporary:
-            raise Failure(f"outage: {hops[0]} now fails too ({skip.reason}); try later")
+            raise Failure(f"outage: {hops[0]} no longer answers ({skip.reason}); try later")
 
     failures = 0  # since that page
     for visit in visits:

@@ -64,15 +64,18 @@ class Run:
 
     def visits_and_checks(self) -> Iterator[Visit]:
         """The checks come before the files are written, so that an outage then replaces nothing."""
-        if self.pages.store.current:
+        store = self.pages.store
+        if store.current:
             log.info(f"resuming an unfinished crawl in {self.options.output_dir}")
-        earlier = next(iter(self.pages.store.earlier_pages), "")  # it answered, if only last time
+        elif store.earlier and not store.is_refresh:
+            log.info(f"continuing the crawl of {store.manifest.date}; a later run refreshes it")
+        earlier = next(iter(store.earlier_pages), "")  # it answered, if only last time
         with progress.bar("crawling", "pages", self.options.max, self.options.quiet) as advance:
             for visit in crawler.until_outage(self.visits(), self.ask_again, earlier):
                 advance(visit.hops[0] in self.graph.pages)
                 yield visit
         if self.graph.pages:
-            self.check(Checks(self.pages.access, self.pages.store, self.ledger))
+            self.check(Checks(self.pages.access, store, self.ledger))
 
     def visits(self) -> Iterator[Visit]:
         yield from self.visits_from(self.graph.seeds)

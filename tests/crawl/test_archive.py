@@ -126,7 +126,7 @@ def test_continuing_follows_todays_options(tmp_path):
     site = {"/": page("a", "b", "c"), "/a": page(), "/b": page(), "/c": page()}
     with serving(on_host(site)) as server:
         complete(tmp_path, server, 2, "--exclude", "/a", "--pages-only")
-        complete(tmp_path, server, 9, "--exclude", "/b")
+        assert "continuing the crawl of 2" in complete(tmp_path, server, 9, "--exclude", "/b")
     assert lines(tmp_path / "dir/crawler.output") == ["/", "/a", "/c"]
     assert len(server.requested) == 4
 

@@ -183,6 +183,7 @@ def test_scores_are_rounded_and_written_as_the_script_prints_them():
         ({"transition": None, "transition/_temporary/0": "0\t1"}, "no part file"),
         ({"transition": None, "transition/0.snappy": "x"}, "hadoop fs -text"),
         ({"pr0": None}, "has no pr0"),
+        ({"keyvalue": None, "crawl.json": "{}"}, "run its `crawlrank crawl` again"),
         ({"pr0": None, "pr0.txt": "", "pr0.gz": ""}, "has both"),
     ],
 )

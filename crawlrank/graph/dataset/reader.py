@@ -16,6 +16,7 @@ from crawlrank.errors import Failure
 from crawlrank.files import storage
 from crawlrank.files.tables import string_arrays, strings_from
 from crawlrank.graph.dataset.splits import Split, find_splits, lines_of, read_bytes
+from crawlrank.warc.crawl_folder import MANIFEST
 from pagerank import Floats, Ints
 
 FORMATS = {"keyvalue": "ID<tab>URL", "transition": "ID<tab>ID,ID,...", "pr0": "ID<tab>NUMBER"}
@@ -124,6 +125,8 @@ def find_input(folder: str, name: str) -> str:
         raise Failure(f"{folder} has both {found[0]} and {found[1]}; keep one")
     if not found and name == "pr0" and "pagerank" in names:  # Hadoop jobs keep pr0, pr1, ... there
         return find_input(storage.join(folder, "pagerank"), name)
+    if not found and MANIFEST in names:
+        raise Failure(f"{folder} has no {name} yet; run its `crawlrank crawl` again to finish it")
     if not found:
         raise Failure(f"{folder} has no {name}; a data set is keyvalue, transition and pr0")
     return storage.join(storage.absolute(folder), found[0])
