@@ -21,6 +21,7 @@ from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
 from pyspark.java_gateway import launch_gateway
 
+from crawlrank.engines.interrupts import interrupts_deferred
 from crawlrank.errors import Failure, Usage
 from crawlrank.files.scratch import scratch_folder
 
@@ -88,18 +89,6 @@ def process_restored() -> Iterator[None]:
     finally:
         signal.signal(signal.SIGINT, interrupt)
         sys.path[:] = import_path
-
-
-@contextmanager
-def interrupts_deferred() -> Iterator[None]:
-    heard = []
-    before = signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, before)
-        if heard:
-            raise KeyboardInterrupt
 
 
 def check_reachable(name: str, addresses: list[str]) -> None:

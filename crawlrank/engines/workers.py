@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
+from crawlrank.engines.interrupts import interrupts_deferred
 from crawlrank.errors import Failure
 
 DIED = "a worker process died, most likely for lack of memory; free some and run the command again"
@@ -37,7 +38,8 @@ def started(
             ours, theirs = context.Pipe()
             cleanup.callback(ours.close)
             worker = context.Process(target=serve, args=(theirs, job), daemon=True)
-            with theirs, interrupts_blocked():
+            # An interrupt that is raised inside one of fork's hooks is lost.
+            with theirs, interrupts_deferred(), interrupts_blocked():
                 worker.start()
                 cleanup.callback(worker.join)
                 cleanup.callback(worker.kill)

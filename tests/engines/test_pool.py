@@ -24,6 +24,17 @@ try:
 except KeyboardInterrupt:
     sys.exit(130)
 """
+INTERRUPTED_IN_FORK = """
+import os, signal, sys, time
+from crawlrank.engines.pool import Pool
+number = signal.Signals[sys.argv[1]]
+signal.signal(number, signal.default_int_handler)
+os.register_at_fork(after_in_parent=lambda: (os.kill(os.getpid(), number), time.sleep(0.1)))
+try:
+    list(Pool(2).map(abs, range(4)))
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
 
 
 def busy_workers(folder):
@@ -41,6 +52,12 @@ def test_workers_are_started_afresh_once_a_remote_filesystem_is_open(monkeypatch
     assert next(results) == 1
     assert {type(child).__name__ for child in multiprocessing.active_children()} == {"SpawnProcess"}
     assert list(results) == [2, 3]
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_an_interrupt_during_a_fork_is_not_lost(name):
+    process = start("-c", INTERRUPTED_IN_FORK, name)
+    assert (process.communicate(timeout=120)[1], process.returncode) == ("", 130)
 
 
 def test_a_dead_worker_is_a_failure():
