@@ -68,6 +68,13 @@ def on_terminal(*arguments, **options):
     return shown.decode().replace("\r\n", "\n")
 
 
+def command_of(process):
+    """Its words, or none if it has ended."""
+    with suppress(psutil.Error):
+        return process.cmdline()
+    return []
+
+
 def has_ended(pid):
     try:
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE

@@ -17,7 +17,7 @@ from tests import servers, warcs
 from tests.cluster.hadoop import LIGHT_JVM, NODEMANAGERS, family
 from tests.country.hosting import ADDRESSES
 from tests.country.world import made_up_sites
-from tests.running import ROOT, output_of, random_dataset
+from tests.running import ROOT, command_of, output_of, random_dataset
 from tests.sparks import PARTITIONED, event_log, events, spark_environment
 from tests.web import wait_for
 
@@ -211,7 +211,7 @@ def test_rank_into_mariadb(shell, inputs, tmp_path):
 
 
 def has_application_master(nodemanager):
-    commands = (process.as_dict(["cmdline"])["cmdline"] or [] for process in family(nodemanager))
+    commands = (command_of(process) for process in family(nodemanager))
     return any("ExecutorLauncher" in word for words in commands for word in words)
 
 

@@ -37,7 +37,7 @@ def test_scores_are_scikit_learns():
     order = [result.country for result in found.countries]
     assert order[-2:] == ["AD", "ZW"]  # guessed, but without a site
     expected = metrics.precision_recall_fscore_support(
-        truth, guesses, labels=order, zero_division=0, **weighted
+        truth, guesses, labels=order, average=None, zero_division=0, **weighted
     )
     ours = [
         (r.right / (r.guessed or 1), r.right / (r.sites or 1), r.f1, r.sites)

@@ -12,7 +12,7 @@ import pytest
 from crawlrank import Corpus, cli
 from crawlrank.files import storage
 from crawlrank.graph.dataset import reader
-from tests.running import finish, output_of, random_dataset, start
+from tests.running import command_of, finish, output_of, random_dataset, start
 from tests.sparks import (
     PARTITIONED,
     TWO_EXECUTORS,
@@ -122,7 +122,7 @@ def test_a_build_that_loses_an_executor_among_the_iterations(warcs, expected, tm
     wait_for(lambda: len(events(tmp_path, "JobEnd")) >= 10 or driver.poll() is not None)
     busy = events(tmp_path, "TaskEnd")[-1]["Task Info"]["Executor ID"]
     for process in psutil.Process(driver.pid).children(recursive=True):
-        if f"--executor-id {busy} " in " ".join(process.as_dict(["cmdline"])["cmdline"] or []):
+        if f"--executor-id {busy} " in " ".join(command_of(process)):
             process.kill()
     done = finish(driver)
 

@@ -11,6 +11,7 @@ import pytest
 
 from tests.running import (
     ROOT,
+    command_of,
     complaint_of,
     dataset,
     finish,
@@ -116,7 +117,7 @@ def test_ctrl_c_leaves_nothing_running(tmp_path, env, sign_of_life):
 
     def descendants():
         found = psutil.Process(driver.pid).children(recursive=True)
-        commands = [process.as_dict(["cmdline"])["cmdline"] or [] for process in found]
+        commands = [command_of(process) for process in found]
         return any(word.endswith(sign_of_life) for words in commands for word in words) and found
 
     processes = wait_for(descendants)
