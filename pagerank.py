@@ -16,7 +16,7 @@ try:
     from collections.abc import Callable, Iterator
     from contextlib import contextmanager, suppress
     from functools import partial
-    from itertools import count, dropwhile, islice
+    from itertools import count, islice
     from pathlib import Path
     from typing import BinaryIO, NamedTuple, NoReturn, Optional, TextIO, Union
 
@@ -132,9 +132,10 @@ def read_pages(path: str) -> Pages:
     """The number of each distinct name in the URL list, in file order."""
     with reading(path) as file:
         names = [name for name in dict.fromkeys(map(trimmed, file)) if not NO_NAME.match(name)]
-    untitled = list(dropwhile(TITLE.fullmatch, names))
-    if untitled and all("://" in name for name in untitled):  # or else `A` may be a page
-        names = untitled
+    urls = [name for name in names if not TITLE.fullmatch(name)]
+    if 0 < len(urls) < len(names) and all("://" in url for url in urls):  # or `A` may be a page
+        say(f"pagerank: {path}: lines that are no URL: {len(names) - len(urls)}; skipped")
+        names = urls
     if not names:
         raise Failure(f"{path} lists no pages; give the crawler's URL list first, then its links")
     return {name: number for number, name in enumerate(names)}

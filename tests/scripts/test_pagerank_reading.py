@@ -81,6 +81,12 @@ def test_a_title_above_urls_is_no_page(read, first, is_page):
     assert read("\n".join([first, *URLS]), "")[0] == [first] * is_page + URLS
 
 
+def test_notes_among_urls_are_no_pages_and_are_counted(read, capsys):
+    lines = [URLS[0], "#note", ",", *URLS[1:], "Total: 4 pages"]
+    assert read("\n".join(lines), "")[0] == URLS
+    assert "lines that are no URL: 3; skipped" in capsys.readouterr().err
+
+
 def test_a_comment_is_no_page(read):
     assert read("a\n# a note\n#\n#http://h.test/\n#tag\nb", "a b")[0] == ["a", "#tag", "b"]
 
