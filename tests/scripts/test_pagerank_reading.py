@@ -81,10 +81,10 @@ def test_a_title_above_urls_is_no_page(read, first, is_page):
     assert read("\n".join([first, *URLS]), "")[0] == [first] * is_page + URLS
 
 
-def test_notes_among_urls_are_no_pages_and_are_counted(read, capsys):
+def test_notes_among_urls_are_no_pages_and_are_counted(read, capfd):
     lines = [URLS[0], "#note", ",", *URLS[1:], "Total: 4 pages"]
     assert read("\n".join(lines), "")[0] == URLS
-    assert "lines that are no URL: 3; skipped" in capsys.readouterr().err
+    assert "lines that are no URL: 3; skipped" in capfd.readouterr().err
 
 
 def test_a_comment_is_no_page(read):
