@@ -47,7 +47,7 @@ def manuals():
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     """More than the cores, for many tests wait out a crawler's pauses."""
-    return (os.cpu_count() or 1) + 3
+    return (os.cpu_count() or 1) + 5
 
 
 def pytest_unconfigure(config):
