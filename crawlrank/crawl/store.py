@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from io import BytesIO
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
@@ -86,6 +86,8 @@ class Store:
         self.current: dict[tuple[Kind, str], Entry] = {}
         self.paths = sorted(filter(is_archive, folder.iterdir()), key=number_of)
         stored = folder / MANIFEST
+        if not self.paths and not stored.exists():
+            refuse_a_dataset_in(folder)
         manifest = parse_manifest(stored.read_bytes(), str(stored)) if stored.exists() else None
         self.manifest = manifest or self.manifest_of_format_1()
         if not self.manifest.files:  # a build would read the unfinished crawl
@@ -206,7 +208,7 @@ class Store:
             for data in contents(kept):
                 self.write(data)
             self.close_file()
-            self.set_aside([place for place in self.bodies if place not in kept])
+            self.set_aside([place for place in self.bodies if place not in kept], kept)
             new = self.paths[len(old) :]
             self.switch(manifest, old, new)
             with suppress(OSError):  # without hard links, the files keep their higher numbers
@@ -230,14 +232,19 @@ class Store:
     def path(self, number: int) -> Path:
         return self.folder / f"crawl-{number:05}.warc.gz"
 
-    def set_aside(self, dropped: list[Place]) -> None:
-        """Keep the dropped copies until next time, in case the command was a mistake."""
-        if dropped:
-            path = self.folder / REPLACED
-            path.parent.mkdir(exist_ok=True)
-            with self.create(path, "wb") as file:
-                file.write(info_record())
-                file.writelines(contents(dropped))
+    def set_aside(self, dropped: list[Place], kept: Iterable[Place]) -> None:
+        """Keep the dropped copies in case of a mistake, and those of pages that are still gone."""
+        if not dropped:
+            return
+        path = self.folder / REPLACED
+        path.parent.mkdir(exist_ok=True)
+        newer = {place.url for place in chain(dropped, kept) if place.kind is Kind.PAGE}
+        gone = [place for place in pages_in(path) if place.url not in newer]
+        draft = path.with_name(".draft")
+        with self.create(draft, "wb") as file:
+            file.write(info_record())
+            file.writelines(contents([*gone, *dropped]))
+        draft.replace(path)
 
     def publish(self, manifest: Manifest) -> None:
         with crawler.replacing(self.folder / MANIFEST) as file:
@@ -257,6 +264,16 @@ class Store:
             self.close_file()
 
 
+def pages_in(path: Path) -> Iterator[Place]:
+    """A file that isn't there has none."""
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        reader = open_records(file)
+        for record in reader.records(stop=float("inf")):
+            if isinstance(record, Record) and kind_of(record) is Kind.PAGE and reader.offset:
+                url = record.fields["warc-target-uri"]
+                yield Place(Kind.PAGE, url, path, reader.member, reader.offset)
+
+
 def is_archive(path: Path) -> bool:
     return bool(ARCHIVE.fullmatch(path.name))
 
@@ -272,6 +289,13 @@ def now() -> str:
 def info_record() -> bytes:
     software = f"{crawler.ROBOT}/{crawler.VERSION}"
     return writing.info_record([("software", software), ("crawl-format", VERSION)])
+
+
+def refuse_a_dataset_in(folder: Path) -> None:
+    """One that no crawl wrote is the user's own, and a crawl would replace it."""
+    for name in "keyvalue", "transition", "pr0":
+        if (path := folder / name).exists():
+            raise Failure(f"{path} is not from `crawlrank crawl`; move it, or choose another DIR")
 
 
 def check_version(path: Path, first: Record | Damage) -> None:

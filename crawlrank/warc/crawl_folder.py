@@ -9,7 +9,7 @@ from crawlrank.errors import Failure
 VERSION = 2
 MANIFEST = "crawl.json"
 ARCHIVE = re.compile(r"crawl-(\d{5,})\.warc\.gz")
-REPLACED = "replaced/pages.warc.gz"  # the copies that the latest crawl to drop any has dropped
+REPLACED = "replaced/pages.warc.gz"  # copies that refreshes have dropped
 
 
 @dataclass(frozen=True)

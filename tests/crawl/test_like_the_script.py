@@ -14,8 +14,9 @@ from tests.scripts.test_crawler_sites import *
 @pytest.fixture(autouse=True)
 def the_package(monkeypatch):
     def program(folder, seeds, limit):
-        for earlier in folder.glob("crawl[-.]*"):
-            earlier.unlink()
+        for pattern in "crawl[-.]*", "keyvalue", "transition", "pr0":
+            for earlier in folder.glob(pattern):
+                earlier.unlink()
         return [sys.executable, "-m", "crawlrank", "crawl", seeds, limit, ".", "--pages-only"]
 
     monkeypatch.setattr(crawling, "program", program)

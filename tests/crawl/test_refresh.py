@@ -7,6 +7,7 @@ import sys
 import time
 
 import pytest
+from warcio.archiveiterator import ArchiveIterator
 
 from tests import warm
 from tests.crawl.support import (
@@ -234,3 +235,21 @@ def test_a_kill_at_any_step_of_a_refresh_loses_nothing(crawled, fresh, tmp_path)
             run(folder, AFTER)
             assert state(folder) == fresh
     assert 10 < steps < 98
+
+
+def test_pages_that_have_gone_stay_set_aside_through_later_refreshes(tmp_path):
+    run(tmp_path, {"/": page("a", "b"), "/a": page(), "/b": page()})
+    for notice in "soon", "later":
+        run(tmp_path, {"/": status(200, f"<p>back {notice}", "text/html")})
+    with (tmp_path / "dir/replaced/pages.warc.gz").open("rb") as file:
+        replies = ArchiveIterator(file, check_digests="raise")
+        urls = [one.rec_headers["WARC-Target-URI"] for one in replies if one.rec_type == "response"]
+    assert sorted(urls) == [HOST + "/", HOST + "/a", HOST + "/b"]
+
+
+def test_a_data_set_that_no_crawl_wrote_is_not_replaced(tmp_path):
+    (tmp_path / "dir").mkdir()
+    (tmp_path / "dir/transition").write_text("mine")
+    server = run(tmp_path, {"/": page()}, expected=1)
+    assert "transition is not from `crawlrank crawl`" in server.stderr
+    assert ((tmp_path / "dir/transition").read_text(), server.paths) == ("mine", [])
