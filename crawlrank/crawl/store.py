@@ -21,6 +21,7 @@ from typing import BinaryIO, Literal, NamedTuple
 import crawler
 from crawlrank.crawl.notes import Kind, Outcome, Packed, kind_of, outcome_in
 from crawlrank.errors import Failure
+from crawlrank.graph.dataset import writer
 from crawlrank.warc import writing
 from crawlrank.warc.compression import GZIP_MAGIC
 from crawlrank.warc.crawl_folder import (
@@ -291,16 +292,20 @@ def info_record() -> bytes:
     return writing.info_record([("software", software), ("crawl-format", VERSION)])
 
 
+def not_ours(path: Path) -> Failure:
+    return Failure(f"{path} is not from `crawlrank crawl`; move it, or choose another DIR")
+
+
 def refuse_a_dataset_in(folder: Path) -> None:
     """One that no crawl wrote is the user's own, and a crawl would replace it."""
-    for name in "keyvalue", "transition", "pr0":
+    for name in writer.FILES:
         if (path := folder / name).exists():
-            raise Failure(f"{path} is not from `crawlrank crawl`; move it, or choose another DIR")
+            raise not_ours(path)
 
 
 def check_version(path: Path, first: Record | Damage) -> None:
     version = isinstance(first, Record) and fields_of(first.block).get("crawl-format")
     if not version:
-        raise Failure(f"{path} is not from `crawlrank crawl`; move it, or choose another DIR")
+        raise not_ours(path)
     if version not in ("1", str(VERSION)):
         raise Failure(f"{path} is in crawl format {version}; upgrade crawlrank to continue it")

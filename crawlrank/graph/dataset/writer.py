@@ -5,6 +5,8 @@ from pathlib import Path
 
 import crawler
 
+FILES = ("keyvalue", "transition", "pr0")
+
 
 def write_dataset(folder: Path, pages: list[str], links: Iterable[tuple[str, str]]) -> None:
     """Write the three files for these pages and the links among them."""
@@ -13,11 +15,7 @@ def write_dataset(folder: Path, pages: list[str], links: Iterable[tuple[str, str
     for source, target in links:
         if source in ids and target in ids:
             targets[source].append(ids[target])
-    values = {
-        "keyvalue": pages,
-        "transition": [",".join(dict.fromkeys(targets[url])) for url in pages],
-        "pr0": ["1"] * len(pages),
-    }
-    for name, column in values.items():
+    transitions = [",".join(dict.fromkeys(targets[url])) for url in pages]
+    for name, column in zip(FILES, [pages, transitions, ["1"] * len(pages)], strict=True):
         with crawler.replacing(folder / name) as file:
             file.writelines(f"{number}\t{value}\n" for number, value in enumerate(column))
